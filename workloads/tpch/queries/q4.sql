@@ -1,0 +1,13 @@
+-- TPC-H Q4: order priority checking
+select o_orderpriority, count(*) as order_count
+from orders
+where o_orderdate >= date '${date}'
+    and o_orderdate < date '${date}' + interval '3' month
+    and exists (
+        select *
+        from lineitem
+        where l_orderkey = o_orderkey
+            and l_commitdate < l_receiptdate
+    )
+group by o_orderpriority
+order by o_orderpriority;
