@@ -1,16 +1,16 @@
 -- The tables of TPC-H (specification clause 1.4), each after the tables that it references.
 
 create table region (
-    r_regionkey integer not null,
+    r_regionkey bigint not null,
     r_name char(25) not null,
     r_comment varchar(152) not null,
     primary key (r_regionkey)
 );
 
 create table nation (
-    n_nationkey integer not null,
+    n_nationkey bigint not null,
     n_name char(25) not null,
-    n_regionkey integer not null,
+    n_regionkey bigint not null,
     n_comment varchar(152) not null,
     primary key (n_nationkey),
     foreign key (n_regionkey) references region (r_regionkey)
@@ -33,7 +33,7 @@ create table supplier (
     s_suppkey bigint not null,
     s_name char(25) not null,
     s_address varchar(40) not null,
-    s_nationkey integer not null,
+    s_nationkey bigint not null,
     s_phone char(15) not null,
     s_acctbal decimal(15, 2) not null,
     s_comment varchar(101) not null,
@@ -56,7 +56,7 @@ create table customer (
     c_custkey bigint not null,
     c_name varchar(25) not null,
     c_address varchar(40) not null,
-    c_nationkey integer not null,
+    c_nationkey bigint not null,
     c_phone char(15) not null,
     c_acctbal decimal(15, 2) not null,
     c_mktsegment char(10) not null,
