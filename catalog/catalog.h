@@ -1,0 +1,45 @@
+// The tables of one database folder. Thread-safe.
+//
+// A write makes its files durable and then commits in one SQLite transaction, so it happens whole
+// or not at all. Readers work on a snapshot, which later writes leave alone.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "catalog/table.h"
+#include "core/query_context.h"
+#include "storage/file_import.h"
+
+namespace crosswind {
+
+// Tables by exact name.
+using Snapshot = std::map<std::string, TablePtr, std::less<>>;
+
+class Catalog {
+ public:
+  // Opens or creates the folder, reading metadata only. An empty path gives a temporary database.
+  explicit Catalog(const std::filesystem::path& folder = {});
+  ~Catalog();
+
+  // Includes what other processes have committed.
+  std::shared_ptr<const Snapshot> snapshot();
+
+  // Chunks have exactly the table's column types, in order. A write that breaks NOT NULL or a key
+  // is refused whole, naming the key and the value.
+  void create_table(TableDefinition definition, const std::vector<Chunk>& rows,
+                    QueryContext& context);
+  void drop_table(const std::string& name);
+  void insert(const std::string& table, const std::vector<Chunk>& rows, QueryContext& context);
+  // Gives the number of rows loaded.
+  uint64_t copy_from(const std::string& table, const ImportFile& file, QueryContext& context);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace crosswind

@@ -1,0 +1,96 @@
+#include "core/query_context.h"
+
+#include <tbb/global_control.h>
+#include <tbb/info.h>
+#include <tbb/task_arena.h>
+#include <tbb/task_group.h>
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+#include "core/error.h"
+
+namespace crosswind {
+namespace {
+
+constexpr int kMaxThreads = 256;
+
+// Arenas are slow to start, so each calling thread keeps one per size. Connections on different
+// threads thus each get the threads that they ask for.
+tbb::task_arena& arena_of(size_t threads) {
+  // Without this TBB starts no more threads than there are cores, whatever an arena asks for.
+  static const tbb::global_control kAllowance(tbb::global_control::max_allowed_parallelism,
+                                              kMaxThreads);
+  thread_local std::map<size_t, tbb::task_arena> arenas;
+  return arenas.try_emplace(threads, static_cast<int>(threads)).first->second;
+}
+
+}  // namespace
+
+const Setting kThreads =
+    Setting::integer("threads", std::min(tbb::info::default_concurrency(), kMaxThreads), 1,
+                     kMaxThreads, "The threads that a statement runs on. All cores by default.");
+const Setting kMemoryLimit = Setting::bytes(
+    "memory_limit", "80%",
+    "A statement fails if it needs more memory than this, not counting cached table data.");
+const Setting kTimeout =
+    Setting::seconds("timeout", "none", "A statement that runs longer than this is cancelled.");
+
+QueryContext::QueryContext(const Settings& settings, std::function<bool()> interrupted)
+    : settings_(settings),
+      threads_(settings.number(kThreads)),
+      budget_(std::make_shared<MemoryBudget>(settings.number(kMemoryLimit))),
+      timeout_ms_(static_cast<double>(settings.number(kTimeout)) / 1000),
+      interrupted_(std::move(interrupted)) {}
+
+void QueryContext::check_cancelled() {
+  const double now = clock_.milliseconds();
+  if (timeout_ms_ > 0 && now > timeout_ms_) {
+    throw Error(ErrorKind::Cancelled, "the statement was cancelled: it ran past its timeout of {}",
+                settings_.text(kTimeout));
+  }
+  if (interrupted_ && std::this_thread::get_id() == owner_ && now > last_asked_ms_ + 50) {
+    last_asked_ms_ = now;
+    if (interrupted_()) {
+      cancel();
+    }
+  }
+  if (cancelled_) {
+    throw Error(ErrorKind::Cancelled, "the statement was cancelled");
+  }
+}
+
+void QueryContext::parallel_for(size_t count, const std::function<void(size_t, size_t)>& task) {
+  std::atomic<size_t> next = 0;
+  std::exception_ptr failure;
+  std::once_flag first_failure;
+  const auto work = [&](size_t worker) {
+    try {
+      for (size_t index = next++; index < count; index = next++) {
+        check_cancelled();
+        task(index, worker);
+      }
+    } catch (...) {
+      next = count;
+      std::call_once(first_failure, [&] { failure = std::current_exception(); });
+    }
+  };
+  if (const size_t workers = std::min(count, threads_); workers <= 1) {
+    work(0);
+  } else {
+    arena_of(threads_).execute([&] {
+      tbb::task_group group;
+      for (size_t worker = 1; worker < workers; ++worker) {
+        group.run([&work, worker] { work(worker); });
+      }
+      work(0);
+      group.wait();
+    });
+  }
+  if (failure) {
+    std::rethrow_exception(failure);
+  }
+}
+
+}  // namespace crosswind

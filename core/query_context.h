@@ -1,0 +1,65 @@
+// What one statement runs with: its settings, memory budget, threads, and the order to stop.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <thread>
+
+#include "core/memory.h"
+#include "core/settings.h"
+
+namespace crosswind {
+
+extern const Setting kThreads;
+extern const Setting kMemoryLimit;
+extern const Setting kTimeout;
+
+class Stopwatch {
+ public:
+  double milliseconds() const {
+    return std::chrono::duration<double, std::milli>(Clock::now() - start_).count();
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start_ = Clock::now();
+};
+
+class QueryContext {
+ public:
+  // `interrupted` is asked about every 50 ms, and only on the thread that made the context, which
+  // is what Python's signal handling needs. The settings must outlive the context.
+  explicit QueryContext(const Settings& settings, std::function<bool()> interrupted = {});
+
+  const Settings& settings() const { return settings_; }
+  size_t threads() const { return threads_; }
+  MemoryBudget& budget() const { return *budget_; }
+  // For results, whose blocks outlive the statement.
+  std::shared_ptr<MemoryBudget> share_budget() const { return budget_; }
+
+  // May be called from any thread.
+  void cancel() { cancelled_ = true; }
+  // Throws Error(Cancelled) once the statement is cancelled or out of time. Costs a clock reading;
+  // any loop that can run long calls it every few milliseconds.
+  void check_cancelled();
+
+  // Runs task(0) to task(count - 1), handed out in order, and waits. `worker` is below threads(),
+  // and no two tasks run under the same one at once. Stops at the first exception and rethrows it.
+  // A task must not wait for another, nor call parallel_for.
+  void parallel_for(size_t count, const std::function<void(size_t task, size_t worker)>& task);
+
+ private:
+  const Settings& settings_;
+  size_t threads_;
+  std::shared_ptr<MemoryBudget> budget_;
+  Stopwatch clock_;
+  double timeout_ms_;
+  std::atomic<bool> cancelled_ = false;
+  std::function<bool()> interrupted_;
+  std::thread::id owner_ = std::this_thread::get_id();
+  double last_asked_ms_ = 0;
+};
+
+}  // namespace crosswind

@@ -1,0 +1,39 @@
+#include "core/string_arena.h"
+
+#include <algorithm>
+
+namespace crosswind {
+
+void StringArena::clear() {
+  if (!blocks_.empty()) {
+    blocks_.erase(blocks_.begin(), blocks_.end() - 1);
+    next_ = blocks_.back().as<char>();
+    left_ = blocks_.back().size();
+  }
+}
+
+size_t StringArena::bytes() const {
+  size_t total = 0;
+  for (const Block& block : blocks_) {
+    total += block.size();
+  }
+  return total;
+}
+
+bool StringArena::grow(size_t bytes) noexcept {
+  constexpr size_t kFirstBlock = size_t{1} << 10;
+  constexpr size_t kLargestBlock = size_t{1} << 20;
+  const size_t usual =
+      blocks_.empty() ? kFirstBlock : std::min(2 * blocks_.back().size(), kLargestBlock);
+  try {
+    blocks_.emplace_back(std::max(bytes, usual), budget_);
+  } catch (...) {
+    refusal_ = std::current_exception();
+    return false;
+  }
+  next_ = blocks_.back().as<char>();
+  left_ = blocks_.back().size();
+  return true;
+}
+
+}  // namespace crosswind

@@ -1,0 +1,68 @@
+#include "core/value.h"
+
+#include <bit>
+
+#include "core/error.h"
+#include "core/hash.h"
+#include "core/text.h"
+
+namespace crosswind {
+
+Value Value::parse(Type type, std::string_view source) {
+  if (type == kVarchar) {
+    return text(std::string(source));
+  }
+  if (type == kDouble) {
+    if (double value = 0; parse_double(source, value)) {
+      return real(value);
+    }
+  } else if (Int128 stored = 0; parse_stored(type, source, stored)) {
+    return of(type, stored);
+  }
+  throw Error(ErrorKind::Data, "'{}' is not a valid {}", source, type.to_string());
+}
+
+std::string Value::to_string() const {
+  if (is_null()) {
+    return "NULL";
+  }
+  if (type_ == kVarchar) {
+    return as_text();
+  }
+  TextBuffer buffer;
+  return std::string(type_ == kDouble ? format_double(as_double(), buffer)
+                                      : format_stored(type_, as_integer(), buffer));
+}
+
+std::string Value::to_sql() const {
+  if (is_null() || (type_ != kVarchar && !type_.is_temporal())) {
+    return to_string();
+  }
+  std::string literal = type_.is_temporal() ? type_.to_string() + " '" : "'";
+  for (const char letter : to_string()) {
+    literal.append(letter == '\'' ? 2 : 1, letter);
+  }
+  return literal + "'";
+}
+
+size_t Value::hash() const {
+  if (is_null()) {
+    return 0;
+  }
+  if (type_ == kVarchar) {
+    return hash_value(StringView(as_text()));
+  }
+  return type_ == kDouble ? hash_value(as_double()) : hash_value(as_integer());
+}
+
+bool Value::operator==(const Value& other) const {
+  if (type_ != other.type_) {
+    return false;
+  }
+  if (type_ == kDouble && !is_null() && !other.is_null()) {
+    return std::bit_cast<uint64_t>(as_double()) == std::bit_cast<uint64_t>(other.as_double());
+  }
+  return payload_ == other.payload_;
+}
+
+}  // namespace crosswind

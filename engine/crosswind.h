@@ -1,0 +1,108 @@
+// The public C++ API.
+//
+//   crosswind::Database database("db");
+//   crosswind::Connection connection(database);
+//   connection.sql("set executor = 'jit'");
+//   for (const auto& row : connection.sql("select count(*) from lineitem").rows()) { ... }
+//
+// Bad input throws crosswind::Error, and leaves the connection usable.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/column.h"
+#include "core/error.h"
+#include "core/settings.h"
+
+struct ArrowArrayStream;
+
+namespace crosswind {
+
+// The whole answer to a statement. Cheap to copy; it may outlive its connection and database.
+class Result {
+ public:
+  // Both are empty for a statement that gives no rows.
+  const std::vector<std::string>& names() const;
+  const std::vector<Type>& types() const;
+  size_t row_count() const;
+  const std::vector<Chunk>& chunks() const;
+  std::vector<std::vector<Value>> rows() const;
+  void to_arrow(ArrowArrayStream* out) const;
+
+  // JSON, made on request: "parse_ms", "bind_ms", "optimize_ms", "plan_ms" (the sum of the three),
+  // "compile_ms", "run_ms", "total_ms" and "peak_memory_bytes". A statement that ran a query also
+  // has "optimizer" ({"passes", "counters", "fallbacks"}), "plan" (see plan/explain.h), and
+  // "order_by": for each key of the outermost ORDER BY, its position in the result or null.
+  std::string profile() const;
+
+  struct State;
+  explicit Result(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+
+ private:
+  std::shared_ptr<const State> state_;
+};
+
+// An open database folder and its cache. Thread-safe; copies share it.
+class Database {
+ public:
+  // Creates the folder if need be. With no path the database is temporary.
+  explicit Database(const std::filesystem::path& folder = {});
+
+ private:
+  friend class Connection;
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+// Settings, and one statement at a time. It keeps its database open.
+class Connection {
+ public:
+  explicit Connection(const Database& database);
+  Connection(Connection&&) noexcept;
+  Connection& operator=(Connection&&) noexcept;
+  ~Connection();
+
+  // Runs the statements in the text in turn, and gives the result of the last.
+  Result sql(std::string_view text);
+  // The physical plan of a query, as JSON.
+  std::string plan(std::string_view query);
+
+  void set(std::string_view name, std::string_view value);
+  std::string get(std::string_view name) const;
+
+  // Stops the running statement, from any thread.
+  void cancel();
+  // Asked about every 50 ms on the thread that called sql(); true cancels the statement.
+  void set_interrupt_check(std::function<bool()> interrupted);
+
+  struct TableInfo {
+    std::string name;
+    std::vector<std::string> columns;
+  };
+  std::vector<TableInfo> tables() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+// Every setting's declaration.
+const std::vector<const Setting*>& all_settings();
+
+// The text of each statement of a script, without its semicolon, and whether the script ends in
+// one (outside any quotes or comment).
+struct Script {
+  std::vector<std::string> statements;
+  bool terminated = false;
+};
+Script split_statements(std::string_view text);
+
+// Keywords and function names, for completion.
+std::vector<std::string> sql_words();
+
+}  // namespace crosswind

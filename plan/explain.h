@@ -1,0 +1,20 @@
+// The JSON and text forms of a plan.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+
+#include "plan/profile.h"
+
+namespace crosswind {
+
+// {"version": 1, "result": [names], "root": NODE, "shared": [NODE]}, and with a profile also
+// "pipelines": [{"executor", "operators": [ids], "morsels", "compile_ms", "run_ms"}].
+// A NODE is {"id", "operator", its details, "estimated_rows", "inputs": [NODE]}, and with a profile
+// also has "rows", "time_ms", "memory_bytes", "counters" and "choices".
+nlohmann::ordered_json plan_to_json(const Plan& plan, const ExecutionProfile* profile = nullptr);
+
+// The same as an indented tree.
+std::string plan_to_text(const Plan& plan, const ExecutionProfile* profile = nullptr);
+
+}  // namespace crosswind

@@ -1,0 +1,175 @@
+// The relational operators. Logical and physical plans share all of them but the joins: a planner
+// turns each Join into a HashJoin.
+//
+// Columns have query-wide ids and no positions. An operator passes on all columns of its inputs
+// unless it says otherwise, and executors carry only those that something above reads.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "catalog/table.h"
+#include "expression/aggregate.h"
+#include "expression/expression.h"
+
+namespace crosswind {
+
+struct TableColumn {
+  // The index of the row id, a BIGINT that is unique within the table.
+  static constexpr size_t kRowId = SIZE_MAX;
+
+  ColumnRef column;
+  size_t index = 0;  // In the table's definition.
+};
+
+// A join filter holds the values of one build key of a HashJoin. Any scan below the join's probe
+// side may use it to drop rows whose column is NULL or not among them, or may ignore it.
+using JoinFilterId = uint32_t;
+
+struct JoinFilterSource {
+  JoinFilterId id = 0;
+  size_t key = 0;  // In HashJoin::keys; one with NullMatch::Never.
+};
+
+struct JoinFilterTarget {
+  JoinFilterId id = 0;
+  ColumnId column = 0;  // One of the scan's, comparable to the key without a cast.
+};
+
+struct Scan {
+  TablePtr table;
+  std::string alias;
+  std::vector<TableColumn> columns;  // Including those that only the predicates read.
+  ExprList predicates;
+  std::vector<JoinFilterTarget> join_filters;
+};
+
+// Literal rows, each value of its column's type. One row of no columns is a SELECT without FROM.
+struct Values {
+  std::vector<ColumnRef> columns;
+  std::vector<std::vector<Value>> rows;
+};
+
+// Reads one of Plan::shared, which runs once however many scans read it.
+struct SharedScan {
+  struct Output {
+    ColumnRef column;
+    ColumnId source = 0;  // As the shared sub-plan calls it.
+  };
+
+  size_t index = 0;
+  std::vector<Output> columns;
+};
+
+struct Filter {
+  ExprList predicates;  // Conjuncts.
+};
+
+// Adds computed columns. An expression reads only the input's columns, not its neighbours.
+struct Map {
+  struct Output {
+    ColumnRef column;
+    ExprPtr expression;
+  };
+
+  std::vector<Output> columns;
+};
+
+// Semi, Anti and Mark pass on only the left input's columns. A RIGHT JOIN is a Left, swapped.
+enum class JoinKind : uint8_t {
+  Inner,
+  Left,
+  Full,
+  Semi,
+  Anti,
+  Mark,    // Each left row once, with a BOOLEAN: see Mark.
+  Single,  // Left, but a second match is an error: a scalar subquery.
+};
+
+// The OR of `test` over the matching right rows, in three-valued logic; FALSE if none matches.
+// For `x IN (SELECT y ... WHERE p)` the test is x = y and the join's predicate p. EXISTS has none.
+struct Mark {
+  ColumnRef column;
+  ExprPtr test;  // Null stands for TRUE.
+};
+
+// As the binder makes it, the right input may read columns of the left: a dependent join.
+// Unnesting removes all such references.
+struct Join {
+  JoinKind kind = JoinKind::Inner;
+  ExprList predicates;
+  std::optional<Mark> mark;
+};
+
+enum class Side : uint8_t { Left, Right };
+enum class NullMatch : uint8_t { Never, Always };  // `=`, and IS NOT DISTINCT FROM.
+
+// Two expressions, one over each input, comparable as in a Compare.
+struct JoinKey {
+  ExprPtr left;
+  ExprPtr right;
+  NullMatch nulls = NullMatch::Never;
+};
+
+// With no keys it is a nested-loop join. Mark and Single joins build their right input. Executors
+// hash on a mark's test too if it is an equality between the inputs, as far as NULLs allow.
+struct HashJoin {
+  JoinKind kind = JoinKind::Inner;
+  Side build = Side::Right;
+  std::vector<JoinKey> keys;
+  ExprList residual;
+  std::optional<Mark> mark;
+  std::vector<JoinFilterSource> join_filters;
+};
+
+// Passes on only its keys, under the same ids, and its outputs. With no keys it gives exactly one
+// row; with no outputs it is DISTINCT.
+struct Aggregate {
+  struct Output {
+    ColumnRef column;  // Of accumulated_type().
+    Accumulator accumulator = Accumulator::Count;
+    ExprPtr argument;
+    bool distinct = false;  // Only in logical plans: it is rewritten into two groupings.
+  };
+
+  std::vector<ColumnRef> keys;
+  std::vector<Output> outputs;
+};
+
+struct SortKey {
+  ColumnRef column;
+  bool descending = false;
+  bool nulls_first = false;
+};
+
+// Its order lasts through Limit, Map, Filter and Fetch. With a limit it is a top-k.
+struct Sort {
+  std::vector<SortKey> keys;
+  std::optional<uint64_t> limit;
+};
+
+struct Limit {
+  std::optional<uint64_t> count;
+  uint64_t offset = 0;
+};
+
+// Passes on only its own columns. sources[i][c] is column c in input i, of the same type.
+struct UnionAll {
+  std::vector<ColumnRef> columns;
+  std::vector<std::vector<ColumnId>> sources;
+};
+
+// Adds columns of a table, looked up by row id; all NULL where that is NULL.
+struct Fetch {
+  TablePtr table;
+  ColumnRef row_id;
+  std::vector<TableColumn> columns;
+};
+
+using Operator = std::variant<Scan, Values, SharedScan, Filter, Map, Join, HashJoin, Aggregate,
+                              Sort, Limit, UnionAll, Fetch>;
+
+}  // namespace crosswind

@@ -1,0 +1,69 @@
+// A query plan: trees of immutable nodes, and the names of their columns.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "plan/operators.h"
+
+namespace crosswind {
+
+// A guess, good for choosing and never for proving. Proven bounds are Ranges.
+struct Estimate {
+  double rows = 0;
+};
+
+struct Node;
+using NodePtr = std::shared_ptr<const Node>;
+
+// No node occurs twice in a plan, so its address identifies it in a profile.
+struct Node {
+  Operator op;
+  std::vector<NodePtr> inputs;  // A join's are its left and then its right.
+  Estimate estimate;            // In physical plans: the output, before join filters.
+
+  template <class T>
+  const T* as() const {
+    return std::get_if<T>(&op);
+  }
+};
+
+inline NodePtr make_node(Operator op, std::vector<NodePtr> inputs = {}, Estimate estimate = {}) {
+  return std::make_shared<const Node>(Node{std::move(op), std::move(inputs), estimate});
+}
+
+// Hands out column ids. Names are for people, and need not be unique.
+class ColumnNames {
+ public:
+  ColumnRef add(std::string name, Type type) {
+    names_.push_back(std::move(name));
+    return {static_cast<ColumnId>(names_.size() - 1), type};
+  }
+  const std::string& operator[](ColumnId id) const { return names_[id]; }
+  size_t size() const { return names_.size(); }
+
+ private:
+  std::vector<std::string> names_;
+};
+
+struct ResultColumn {
+  std::string name;
+  ColumnRef column;
+};
+
+struct Plan {
+  NodePtr root;
+  std::vector<ResultColumn> result;  // A column may occur more than once.
+  // Sub-plans that SharedScans read. They are uncorrelated, and may read each other without cycles.
+  std::vector<NodePtr> shared;
+  ColumnNames names;
+};
+
+// The columns that the node passes on.
+std::vector<ColumnRef> output_columns(const Node& node);
+// The columns that the operator itself reads, not counting what its inputs do.
+void for_each_column_read(const Operator& op, const std::function<void(ColumnId)>& visit);
+
+}  // namespace crosswind

@@ -1,0 +1,25 @@
+find_package(GTest REQUIRED)
+
+# tests/FOLDER/*.cpp becomes FOLDER_test.
+function(crosswind_test folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(${folder}_test ${sources})
+  target_link_libraries(${folder}_test PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
+  target_compile_definitions(${folder}_test PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  # Test bodies are not hot, and they are much of the build.
+  target_compile_options(${folder}_test PRIVATE -O0)
+  add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
+endfunction()
+
+crosswind_test(core crosswind_core)
+crosswind_test(expression crosswind_expression)
+crosswind_test(storage crosswind_storage Arrow::parquet)
+crosswind_test(catalog crosswind_catalog)
+crosswind_test(plan crosswind_plan)
+crosswind_test(sql crosswind_sql)
+crosswind_test(optimizer crosswind_optimizer crosswind_sql)
+crosswind_test(exec crosswind_engine)
+crosswind_test(engine crosswind_engine)
