@@ -1,0 +1,15 @@
+// Sideways information passing: the keys of a join's build side filter the scans below its probe.
+#pragma once
+
+#include "core/settings.h"
+#include "optimizer/estimate/estimator.h"
+
+namespace crosswind {
+
+extern const Setting kSip;
+
+// Fills in HashJoin::join_filters and Scan::join_filters, as `sip` says, on a physical plan that
+// has none yet. Estimates are kept. The estimator must be this plan's.
+void place_join_filters(Plan& plan, Estimator& estimator, const Settings& settings);
+
+}  // namespace crosswind
