@@ -89,6 +89,10 @@ enum class JoinKind : uint8_t {
   Single,  // Left, but a second match is an error: a scalar subquery.
 };
 
+constexpr bool passes_on_right(JoinKind kind) {
+  return kind != JoinKind::Semi && kind != JoinKind::Anti && kind != JoinKind::Mark;
+}
+
 // The OR of `test` over the matching right rows, in three-valued logic; FALSE if none matches.
 // For `x IN (SELECT y ... WHERE p)` the test is x = y and the join's predicate p. EXISTS has none.
 struct Mark {

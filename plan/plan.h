@@ -65,5 +65,18 @@ struct Plan {
 std::vector<ColumnRef> output_columns(const Node& node);
 // The columns that the operator itself reads, not counting what its inputs do.
 void for_each_column_read(const Operator& op, const std::function<void(ColumnId)>& visit);
+// The columns that the operator itself brings into being.
+void for_each_column_made(const Operator& op, const std::function<void(ColumnRef)>& visit);
+// Whether the operator passes on all columns of that input.
+bool passes_on(const Operator& op, size_t input);
+// The expressions that the operator holds.
+void for_each_expression(const Operator& op, const std::function<void(const ExprPtr&)>& visit);
+// The operator with each of them replaced.
+Operator with_expressions(Operator op, const std::function<ExprPtr(const ExprPtr&)>& replacement);
+
+// The join's keys as comparisons, and then its residual.
+ExprList predicates_of(const HashJoin& join);
+
+std::string_view to_string(JoinKind kind);
 
 }  // namespace crosswind
