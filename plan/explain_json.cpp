@@ -1,0 +1,254 @@
+#include <fmt/format.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <unordered_map>
+
+#include "plan/explain.h"
+
+namespace crosswind {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kPlanVersion = 1;
+
+// Writes what is particular to each operator.
+class Details {
+ public:
+  Details(const std::vector<std::string>& labels, Json& json) : labels_(labels), json_(json) {}
+
+  void operator()(const Scan& scan) {
+    json_["operator"] = "Scan";
+    json_["table"] = scan.table->definition.name;
+    if (!scan.alias.empty() && scan.alias != scan.table->definition.name) {
+      json_["alias"] = scan.alias;
+    }
+    add_table_columns(scan.columns);
+    add_expressions("predicates", scan.predicates);
+    for (const JoinFilterTarget& filter : scan.join_filters) {
+      json_["join_filters"].push_back(fmt::format("{} in f{}", labels_[filter.column], filter.id));
+    }
+  }
+
+  void operator()(const Values& values) {
+    json_["operator"] = "Values";
+    json_["count"] = values.rows.size();
+    add_columns("columns", values.columns);
+  }
+
+  void operator()(const SharedScan& scan) {
+    json_["operator"] = "SharedScan";
+    json_["shared"] = scan.index;
+    for (const auto& [column, source] : scan.columns) {
+      add_definition("columns", column, labels_[source]);
+    }
+  }
+
+  void operator()(const Filter& filter) {
+    json_["operator"] = "Filter";
+    add_expressions("predicates", filter.predicates);
+  }
+
+  void operator()(const Map& map) {
+    json_["operator"] = "Map";
+    for (const auto& [column, expression] : map.columns) {
+      add_definition("columns", column, text(expression));
+    }
+  }
+
+  void operator()(const Join& join) {
+    json_["operator"] = "Join";
+    json_["kind"] = to_string(join.kind);
+    add_expressions("predicates", join.predicates);
+    add_mark(join.mark);
+  }
+
+  void operator()(const HashJoin& join) {
+    json_["operator"] = "HashJoin";
+    json_["kind"] = to_string(join.kind);
+    json_["build"] = join.build == Side::Left ? "left" : "right";
+    add_expressions("keys", predicates_of(HashJoin{.keys = join.keys}));
+    add_expressions("residual", join.residual);
+    add_mark(join.mark);
+    for (const JoinFilterSource& filter : join.join_filters) {
+      const JoinKey& key = join.keys[filter.key];
+      json_["join_filters"].push_back(fmt::format(
+          "f{} := {}", filter.id, text(join.build == Side::Left ? key.left : key.right)));
+    }
+  }
+
+  void operator()(const Aggregate& aggregate) {
+    json_["operator"] = "Aggregate";
+    add_columns("keys", aggregate.keys);
+    for (const Aggregate::Output& output : aggregate.outputs) {
+      add_definition("outputs", output.column,
+                     fmt::format("{}({}{})", to_string(output.accumulator),
+                                 output.distinct ? "DISTINCT " : "", text(output.argument)));
+    }
+  }
+
+  void operator()(const Sort& sort) {
+    json_["operator"] = "Sort";
+    for (const SortKey& key : sort.keys) {
+      const char* nulls = key.nulls_first ? " NULLS FIRST" : " NULLS LAST";
+      json_["keys"].push_back(labels_[key.column.id] + (key.descending ? " DESC" : "") +
+                              (key.nulls_first == key.descending ? "" : nulls));
+    }
+    if (sort.limit) {
+      json_["limit"] = *sort.limit;
+    }
+  }
+
+  void operator()(const Limit& limit) {
+    json_["operator"] = "Limit";
+    if (limit.count) {
+      json_["count"] = *limit.count;
+    }
+    if (limit.offset > 0) {
+      json_["offset"] = limit.offset;
+    }
+  }
+
+  void operator()(const UnionAll& all) {
+    json_["operator"] = "UnionAll";
+    for (size_t c = 0; c < all.columns.size(); ++c) {
+      std::vector<std::string> sources;
+      for (const std::vector<ColumnId>& input : all.sources) {
+        sources.push_back(labels_[input[c]]);
+      }
+      add_definition("columns", all.columns[c], fmt::format("{}", fmt::join(sources, " | ")));
+    }
+  }
+
+  void operator()(const Fetch& fetch) {
+    json_["operator"] = "Fetch";
+    json_["table"] = fetch.table->definition.name;
+    json_["row_id"] = labels_[fetch.row_id.id];
+    add_table_columns(fetch.columns);
+  }
+
+ private:
+  std::string text(const ExprPtr& expr) const {
+    return to_string(expr, [&](ColumnId id) { return labels_[id]; });
+  }
+  void add_expressions(const char* field, const ExprList& exprs) {
+    for (const ExprPtr& expr : exprs) {
+      json_[field].push_back(text(expr));
+    }
+  }
+  void add_columns(const char* field, const std::vector<ColumnRef>& columns) {
+    for (const ColumnRef& column : columns) {
+      json_[field].push_back(labels_[column.id]);
+    }
+  }
+  void add_table_columns(const std::vector<TableColumn>& columns) {
+    for (const TableColumn& column : columns) {
+      json_["columns"].push_back(labels_[column.column.id]);
+    }
+  }
+  void add_definition(const char* field, ColumnRef column, const std::string& value) {
+    json_[field].push_back(labels_[column.id] + " := " + value);
+  }
+  void add_mark(const std::optional<Mark>& mark) {
+    if (mark) {
+      add_definition("mark", mark->column, mark->test ? text(mark->test) : "TRUE");
+    }
+  }
+
+  const std::vector<std::string>& labels_;
+  Json& json_;
+};
+
+class JsonWriter {
+ public:
+  JsonWriter(const Plan& plan, const ExecutionProfile* profile)
+      : plan_(plan), profile_(profile), labels_(plan.names.size()) {
+    for (ColumnId id = 0; id < labels_.size(); ++id) {
+      labels_[id] = plan.names[id];
+    }
+    for (const NodePtr& shared : plan.shared) {
+      number_namesakes(*shared);
+    }
+    number_namesakes(*plan.root);
+  }
+
+  Json write() {
+    Json json{{"version", kPlanVersion}, {"result", Json::array()}};
+    for (const ResultColumn& column : plan_.result) {
+      json["result"].push_back(column.name);
+    }
+    json["root"] = write(*plan_.root);
+    json["shared"] = Json::array();
+    for (const NodePtr& shared : plan_.shared) {
+      json["shared"].push_back(write(*shared));
+    }
+    if (profile_ != nullptr) {
+      json["pipelines"] = Json::array();
+      for (const PipelineProfile& pipeline : profile_->pipelines) {
+        json["pipelines"].push_back(write(pipeline));
+      }
+    }
+    return json;
+  }
+
+ private:
+  // The second column called x becomes x#2, so that a label stands for one column.
+  void number_namesakes(const Node& node) {
+    for (const NodePtr& input : node.inputs) {
+      number_namesakes(*input);
+    }
+    for_each_column_made(node.op, [&](ColumnRef column) {
+      if (const int count = ++namesakes_[plan_.names[column.id]]; count > 1) {
+        labels_[column.id] = fmt::format("{}#{}", plan_.names[column.id], count);
+      }
+    });
+  }
+
+  Json write(const Node& node) {
+    Json json{{"id", ids_.emplace(&node, ids_.size()).first->second}};
+    std::visit(Details(labels_, json), node.op);
+    json["estimated_rows"] = std::round(node.estimate.rows);
+    if (profile_ != nullptr) {
+      const auto found = profile_->operators.find(&node);
+      const OperatorProfile measured =
+          found == profile_->operators.end() ? OperatorProfile{} : found->second;
+      json["rows"] = measured.rows;
+      json["time_ms"] = measured.time_ms;
+      json["memory_bytes"] = measured.memory_bytes;
+      json["counters"] = measured.counters;
+      json["choices"] = measured.choices;
+    }
+    json["inputs"] = Json::array();
+    for (const NodePtr& input : node.inputs) {
+      json["inputs"].push_back(write(*input));
+    }
+    return json;
+  }
+
+  Json write(const PipelineProfile& pipeline) const {
+    std::vector<size_t> operators;
+    for (const Node* node : pipeline.operators) {
+      operators.push_back(ids_.at(node));
+    }
+    return {{"executor", pipeline.executor},
+            {"operators", operators},
+            {"morsels", pipeline.morsels},
+            {"compile_ms", pipeline.compile_ms},
+            {"run_ms", pipeline.run_ms}};
+  }
+
+  const Plan& plan_;
+  const ExecutionProfile* profile_;
+  std::vector<std::string> labels_;
+  std::unordered_map<std::string, int> namesakes_;
+  std::unordered_map<const Node*, size_t> ids_;
+};
+
+}  // namespace
+
+Json plan_to_json(const Plan& plan, const ExecutionProfile* profile) {
+  return JsonWriter(plan, profile).write();
+}
+
+}  // namespace crosswind
