@@ -56,7 +56,11 @@ VALIDATION: dict[str, Parameters] = {
     "q13": {"word1": "special", "word2": "requests"},
     "q14": {"date": "1995-09-01"},
     "q15": {"date": "1996-01-01"},
-    "q16": {"brand": "Brand#45", "type": "MEDIUM POLISHED", "sizes": "49, 14, 23, 45, 19, 3, 36, 9"},
+    "q16": {
+        "brand": "Brand#45",
+        "type": "MEDIUM POLISHED",
+        "sizes": "49, 14, 23, 45, 19, 3, 36, 9",
+    },
     "q17": {"brand": "Brand#23", "container": "MED BOX"},
     "q18": {"quantity": 300},
     "q19": {"quantity1": 1, "quantity2": 10, "quantity3": 20}

@@ -1,0 +1,20 @@
+# The native module _crosswind, which the package in crosswind/ wraps.
+
+execute_process(
+  COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(_crosswind NB_SUPPRESS_WARNINGS bindings.cpp)
+target_link_libraries(_crosswind PRIVATE crosswind_engine)
+# For the declaration of the Arrow C stream interface alone.
+target_include_directories(_crosswind SYSTEM PRIVATE ${PYARROW_DIR}/include)
+
+# In a wheel the layers lie in crosswind/lib, and find each other and pyarrow from there.
+if(SKBUILD)
+  get_property(layers GLOBAL PROPERTY CROSSWIND_LAYERS)
+  set_target_properties(_crosswind PROPERTIES INSTALL_RPATH "$ORIGIN/crosswind/lib")
+  set_target_properties(${layers} PROPERTIES INSTALL_RPATH "$ORIGIN;$ORIGIN/../../pyarrow")
+  install(TARGETS _crosswind LIBRARY DESTINATION .)
+  install(TARGETS ${layers} LIBRARY DESTINATION crosswind/lib)
+endif()

@@ -1,0 +1,150 @@
+// The module _crosswind: engine/crosswind.h as it stands, for the Python package to wrap.
+//
+// The GIL is released while the engine works. The engine calls back on the same thread every few
+// hundredths of a second, which is when Python's signal handlers run, so Ctrl-C needs no thread.
+
+#include <arrow/c/abi.h>
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include <memory>
+
+#include "engine/crosswind.h"
+
+namespace nb = nanobind;
+
+namespace crosswind {
+namespace {
+
+// Leaves the exception that a signal handler raised, such as KeyboardInterrupt, pending.
+bool interrupted() {
+  const nb::gil_scoped_acquire gil;
+  return PyErr_Occurred() != nullptr || PyErr_CheckSignals() != 0;
+}
+
+// A pending Python exception comes before whatever the engine made of the interruption.
+template <class Work>
+auto interruptible(Work work) {
+  try {
+    auto result = [&] {
+      const nb::gil_scoped_release no_gil;
+      return work();
+    }();
+    if (PyErr_Occurred() == nullptr) {
+      return result;
+    }
+  } catch (...) {
+    if (PyErr_Occurred() == nullptr) {
+      throw;
+    }
+  }
+  throw nb::python_error();
+}
+
+void raise(const char* class_name, const char* message) {
+  // A message may quote bytes of a file that are not UTF-8.
+  const nb::object text = nb::bytes(message).attr("decode")("utf-8", "replace");
+  PyErr_SetObject(nb::module_::import_("crosswind.errors").attr(class_name).ptr(), text.ptr());
+}
+
+void translate_exception(const std::exception_ptr& exception, void* /*payload*/) {
+  try {
+    std::rethrow_exception(exception);
+  } catch (const Error& error) {
+    raise(error.kind() == ErrorKind::Cancelled ? "CancelledError" : "Error", error.what());
+  } catch (const InternalError& error) {
+    raise("InternalError", error.what());
+  }
+}
+
+nb::capsule export_stream(const Result& result) {
+  auto stream = std::make_unique<ArrowArrayStream>();
+  result.to_arrow(stream.get());
+  return {stream.release(), "arrow_array_stream", [](void* pointer) noexcept {
+            const std::unique_ptr<ArrowArrayStream> owned(static_cast<ArrowArrayStream*>(pointer));
+            if (owned->release != nullptr) {  // Null if a consumer has taken the stream over.
+              owned->release(owned.get());
+            }
+          }};
+}
+
+void bind_result(nb::module_& module) {
+  nb::class_<Result>(module, "Result")
+      .def("names", &Result::names)
+      .def("row_count", &Result::row_count)
+      .def("profile", &Result::profile)
+      .def("export_stream", &export_stream);
+}
+
+void bind_connection(nb::module_& module) {
+  nb::class_<Database>(module, "Database")
+      .def(nb::init<>())
+      .def(nb::init<const std::filesystem::path&>());
+
+  nb::class_<Connection::TableInfo>(module, "TableInfo")
+      .def_ro("name", &Connection::TableInfo::name)
+      .def_ro("columns", &Connection::TableInfo::columns);
+
+  nb::class_<Connection>(module, "Connection")
+      .def("__init__",
+           [](Connection* self, const Database& database) {
+             std::construct_at(self, database)->set_interrupt_check(interrupted);
+           })
+      .def("sql",
+           [](Connection& self, std::string_view text) {
+             return interruptible([&] { return self.sql(text); });
+           })
+      .def("plan",
+           [](Connection& self, std::string_view query) {
+             return interruptible([&] { return self.plan(query); });
+           })
+      .def("set", &Connection::set)
+      .def("get", &Connection::get)
+      .def("cancel", &Connection::cancel)
+      .def("tables", &Connection::tables);
+}
+
+void bind_settings(nb::module_& module) {
+  nb::enum_<Setting::Kind>(module, "SettingKind")
+      .value("INTEGER", Setting::Kind::Integer)
+      .value("BYTES", Setting::Kind::Bytes)
+      .value("SECONDS", Setting::Kind::Seconds)
+      .value("CHOICE", Setting::Kind::Choice)
+      .value("NAMES", Setting::Kind::Names);
+
+  nb::class_<Setting>(module, "Setting")
+      .def_ro("name", &Setting::name)
+      .def_ro("kind", &Setting::kind)
+      .def_ro("help", &Setting::help)
+      .def_ro("choices", &Setting::choices)
+      .def_ro("min", &Setting::min)
+      .def_ro("max", &Setting::max)
+      .def_prop_ro("default", [](const Setting& self) { return self.initial.text; })
+      .def("parse",
+           [](const Setting& self, std::string_view text) { return self.parse(text).text; });
+
+  module.def("all_settings", &all_settings, nb::rv_policy::reference);
+}
+
+}  // namespace
+}  // namespace crosswind
+
+NB_MODULE(_crosswind, module) {
+  using namespace crosswind;
+  // Objects that a daemon thread or a traceback still holds at exit are no news to a user.
+  nb::set_leak_warnings(false);
+  nb::register_exception_translator(translate_exception);
+  bind_result(module);
+  bind_connection(module);
+  bind_settings(module);
+  module.def("split_statements", [](std::string_view text) {
+    Script script = split_statements(text);
+    return std::pair(std::move(script.statements), script.terminated);
+  });
+  module.def("sql_words", &sql_words);
+  module.attr("COMPILER") = __VERSION__;
+}

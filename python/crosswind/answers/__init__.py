@@ -1,0 +1,1 @@
+"""Checking answers: what DuckDB says that a query returns, and whether another answer agrees."""
