@@ -196,7 +196,7 @@ def test_statistics():
     assert comparison.baseline.label == "duckdb"
     assert comparison.speedups(jit) == {"a": 2, "b": 8}
     assert wording.findings(comparison) == [
-        "jit is 4.00× as fast as duckdb in the geometric mean and 6.80× in total, "
+        "Crosswind is 4.00× as fast as duckdb in the geometric mean and 6.80× in total, "
         "leaving out compilation."
     ]
 

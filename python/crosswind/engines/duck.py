@@ -1,7 +1,8 @@
 """DuckDB: the judge of every answer, and a peer to be timed."""
 
 import time
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Literal
 
@@ -16,17 +17,23 @@ from crosswind.workload import Workload
 DATABASE_FILE = "workload.duckdb"
 
 
+@contextmanager
 def connect_duckdb(
     database: str | Path, *, read_only: bool = False, **options: str
-) -> duckdb.DuckDBPyConnection:
+) -> Iterator[duckdb.DuckDBPyConnection]:
     """A connection with PostgreSQL's semantics, which downloads nothing."""
-    connection = duckdb.connect(
+    with duckdb.connect(
         database, read_only, config={"autoinstall_known_extensions": False, **options}
-    )
-    connection.execute("set enable_progress_bar = false")
-    connection.execute("set integer_division = true")
-    connection.execute("set default_null_order = 'nulls_last_on_asc_first_on_desc'")
-    return connection
+    ) as connection:
+        connection.execute("set enable_progress_bar = false")
+        connection.execute("set integer_division = true")
+        connection.execute("set default_null_order = 'nulls_last_on_asc_first_on_desc'")
+        try:
+            yield connection
+        except RuntimeError as error:
+            if str(error) == "Query interrupted":  # DuckDB's way to pass on Ctrl-C
+                raise KeyboardInterrupt from None
+            raise
 
 
 def create_tables(

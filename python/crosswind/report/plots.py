@@ -81,8 +81,10 @@ def draw_queries(axes: Axes, comparison: Comparison) -> float:
     axes.set_yscale("log")
     axes.axhline(1, color=PEER_COLOR, linewidth=1)
     label_speedups(axes.yaxis, comparison)
-    columns = max(1, 100 // (6 + max(len(standing.label) for _, standing in others)))
-    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, handletextpad=0)
+    columns = max(1, 120 // (6 + max(len(standing.label) for _, standing in others)))
+    axes.legend(
+        loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, handletextpad=0, columnspacing=1
+    )
     return 4.0 + 0.25 * (len(others) // columns)
 
 

@@ -37,7 +37,7 @@ def findings(comparison: Comparison) -> list[str]:
     if not comparison.common or not comparison.ours:
         return ["No query was answered by every contender, so no times are compared."]
     best, baseline = min(comparison.ours, key=lambda one: one.mean_ms), comparison.baseline
-    subject = f"{best.label}, the fastest configuration," if best.axes else best.label
+    subject = f"The fastest configuration, {best.label}," if best.axes else "Crosswind"
     if best is baseline:
         claim = (
             f"takes {milliseconds(best.mean_ms)} ms in the geometric mean "

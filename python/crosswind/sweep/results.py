@@ -121,7 +121,7 @@ def open_results(folder: Path, provenance: dict[str, Any]) -> Iterator[Results]:
                 "Choose another folder, or delete this one."
             )
         provenance = earlier
-    elif taken := [name for name in CONTENTS if (folder / name).exists() and name != JOURNAL]:
+    elif taken := [name for name in CONTENTS if has_content(folder / name)]:
         raise UsageError(f"{folder} holds no sweep, and its {taken[0]} would be overwritten")
     with (folder / JOURNAL).open("a+") as journal:
         try:
@@ -134,6 +134,11 @@ def open_results(folder: Path, provenance: dict[str, Any]) -> Iterator[Results]:
             yield results
         finally:
             results.save_trials()
+
+
+def has_content(path: Path) -> bool:
+    """A sweep that was killed as it started leaves an empty journal, which is no obstacle."""
+    return path.is_dir() or (path.exists() and path.stat().st_size > 0)
 
 
 def read_provenance(folder: Path) -> dict[str, Any]:
