@@ -1,35 +1,66 @@
 // A micro-partition: an immutable file of encoded columns, and its statistics, which are in memory.
 #pragma once
 
+#include <filesystem>
 #include <memory>
 #include <string>
+#include <vector>
 
-#include "storage/column_chunk.h"
+#include "storage/chunk_cache.h"
+#include "storage/distinct_sketch.h"
+#include "storage/partition_file.h"
 
 namespace crosswind {
 
-struct ChunkStatistics {
-  uint32_t nulls = 0;
-  // Exact, over the values that are not NULL, for types stored as integers; empty if there is none.
-  Range range{1, 0};
-  // For DOUBLE, exact in SQL's order, where NaN is the greatest.
-  double min_double = 0;
-  double max_double = 0;
-  // For VARCHAR, bounds only: long strings are cut, and the upper one is then rounded up.
-  std::string min_text;
-  std::string max_text;
-  // There is no NULL, and no value is less than the one before it.
-  bool sorted = false;
+// Where a table's partitions lie, numbered from zero. Each of them keeps it alive.
+struct PartitionFolder {
+  std::filesystem::path file(uint64_t number) const {
+    return path / (std::to_string(number) + ".part");
+  }
+
+  std::filesystem::path path;
+  std::shared_ptr<ChunkCache> cache;
+  bool durable = true;  // Whether files must reach the disk.
 };
 
 class Partition {
  public:
+  // From the head that write_partition_file() gave, with the number as its seed. Reads nothing.
+  Partition(std::shared_ptr<const PartitionFolder> folder, uint64_t number, std::string head);
+  ~Partition() { folder_->cache->forget(slots_); }
+
+  uint64_t number() const { return number_; }
+  const std::string& head() const { return head_; }
+
   // Never zero.
-  uint32_t rows() const;
-  const ChunkStatistics& statistics(size_t column) const;
+  uint32_t rows() const { return directory_.rows; }
+  size_t columns() const { return directory_.columns.size(); }
+  const ChunkStatistics& statistics(size_t column) const { return entry(column).statistics; }
+  Encoding encoding(size_t column) const { return entry(column).encoding; }
+  uint64_t bytes(size_t column) const { return entry(column).extent(Section::Values).size; }
+
   // The chunk, from the cache or else read and checked. It stays in memory while the pointer is
   // held. Thread-safe, and cheap when cached.
   std::shared_ptr<const ColumnChunk> pin(size_t column) const;
+
+  // Adds the column's values to the sketch, without reading them.
+  void merge_sketch(size_t column, DistinctSketch& sketch) const;
+  // Appends the column's values in `count` distinct random rows, the same for each column. Only a
+  // count above kStoredSampleRows reads the chunk itself.
+  void append_sample(size_t column, size_t count, Column& out) const;
+
+ private:
+  const ColumnEntry& entry(size_t column) const { return directory_.columns[column]; }
+  std::shared_ptr<const CachedSection> pin(size_t column, Section section) const;
+  CachedSection read(size_t column, Section section) const;
+
+  std::shared_ptr<const PartitionFolder> folder_;
+  uint64_t number_;
+  std::string head_;
+  PartitionDirectory directory_;
+  mutable std::vector<ChunkCache::Slot> slots_;
 };
+
+using Partitions = std::vector<std::shared_ptr<const Partition>>;
 
 }  // namespace crosswind

@@ -5,6 +5,8 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -30,10 +32,12 @@ struct MergedDictionary {
 
 class TableVersion {
  public:
-  uint64_t rows() const;
-  const std::vector<std::shared_ptr<const Partition>>& partitions() const;
+  TableVersion(const std::vector<Type>& types, Partitions partitions);
+
+  uint64_t rows() const { return first_rows_.back(); }
+  const Partitions& partitions() const { return partitions_; }
   // The id of each partition's first row, and lastly rows().
-  std::span<const uint64_t> first_rows() const;
+  std::span<const uint64_t> first_rows() const { return first_rows_; }
 
   const ColumnStatistics& statistics(size_t column) const;
   // Null unless the column is a VARCHAR with at most 65,536 values, every partition of which has
@@ -42,6 +46,33 @@ class TableVersion {
   // The column's values in a sample of up to 2,048 rows: the same rows for each column, drawn
   // uniformly with a fixed seed, and the whole table if it is that small.
   const Column& sample(size_t column) const;
+
+ private:
+  // Computed by the first caller. If that throws, the next one tries again.
+  template <class T>
+  class Lazy {
+   public:
+    const T& get(const auto& compute) const {
+      const std::lock_guard lock(mutex_);
+      return value_ ? *value_ : value_.emplace(compute());
+    }
+
+   private:
+    mutable std::mutex mutex_;
+    mutable std::optional<T> value_;
+  };
+
+  struct DerivedColumn {
+    Type type;
+    Lazy<ColumnStatistics> statistics;
+    Lazy<std::unique_ptr<MergedDictionary>> dictionary;
+    Lazy<Column> sample;
+  };
+
+  Partitions partitions_;
+  std::vector<uint64_t> first_rows_;
+  std::vector<DerivedColumn> columns_;
+  Lazy<std::vector<uint32_t>> sampled_rows_;  // How many from each partition.
 };
 
 }  // namespace crosswind

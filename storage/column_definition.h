@@ -1,0 +1,16 @@
+// A column as its table declares it.
+#pragma once
+
+#include <string>
+
+#include "core/type.h"
+
+namespace crosswind {
+
+struct ColumnDefinition {
+  std::string name;
+  Type type;
+  bool not_null = false;
+};
+
+}  // namespace crosswind

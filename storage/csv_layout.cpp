@@ -1,0 +1,132 @@
+#include "storage/csv_layout.h"
+
+#include <arrow/csv/parser.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/error.h"
+#include "storage/field_import.h"
+
+namespace crosswind {
+namespace {
+
+using Columns = std::vector<ColumnDefinition>;
+
+constexpr size_t kRecordsSearched = 20;
+
+struct Record {
+  char delimiter = ',';
+  std::vector<std::string> fields;
+  size_t end = 0;    // In bytes.
+  size_t named = 0;  // How many of the table's columns it names.
+};
+
+bool is_blank(const std::string& field) { return names_match(field, ""); }
+
+// The first few, but for those that are blank.
+std::vector<Record> read_records(std::string_view text, char delimiter, const Columns& columns) {
+  arrow::csv::ParseOptions options;
+  options.delimiter = delimiter;
+  options.ignore_empty_lines = false;
+  std::vector<Record> records;
+  for (size_t offset = 0; offset < text.size() && records.size() < kRecordsSearched;) {
+    arrow::csv::BlockParser parser(options, -1, -1, /*max_num_rows=*/1);
+    uint32_t size = 0;
+    if (!parser.ParseFinal(text.substr(offset), &size).ok() || parser.num_rows() == 0) {
+      break;
+    }
+    Record record{.delimiter = delimiter, .end = offset += size};
+    std::ignore = parser.VisitLastRow([&](const uint8_t* data, uint32_t length, bool, bool) {
+      record.fields.emplace_back(data, data + length);
+      return arrow::Status::OK();
+    });
+    record.named = std::ranges::count_if(columns, [&](const ColumnDefinition& column) {
+      return std::ranges::any_of(
+          record.fields, [&](const auto& field) { return names_match(field, column.name); });
+    });
+    if (!std::ranges::all_of(record.fields, is_blank)) {
+      records.push_back(std::move(record));
+    }
+  }
+  return records;
+}
+
+CsvLayout layout_by_name(const ImportFile& file, const Record& header, const Columns& columns) {
+  CsvLayout layout{header.delimiter, header.end, header.fields.size(),
+                   match_fields(file.path, header.fields, columns)};
+  if (is_blank(header.fields.back())) {
+    layout.unnamed_fields.push_back(header.fields.size() - 1);
+  }
+  return layout;
+}
+
+CsvLayout layout_by_position(const ImportFile& file, std::vector<Record> firsts, size_t columns) {
+  const Record widest =
+      std::ranges::max(firsts, {}, [](auto& first) { return first.fields.size(); });
+  std::erase_if(firsts, [&](const Record& first) {
+    const size_t fields = first.fields.size();
+    return fields != columns && (fields != columns + 1 || !first.fields.back().empty());
+  });
+  if (firsts.empty() || (columns == 1 && firsts[0].delimiter != file.delimiter.value_or(','))) {
+    throw Error(ErrorKind::Data,
+                "'{}' has no header that names the table's columns, and its first row has {} "
+                "fields separated by {} where the table has {} columns",
+                file.path.string(), widest.fields.size(), quote_excerpt({&widest.delimiter, 1}),
+                columns);
+  }
+  if (firsts.size() > 1 && columns > 1) {
+    throw Error(ErrorKind::Data, "'{}' could be separated by {} or by {}; say which with DELIMITER",
+                file.path.string(), quote_excerpt({&firsts[0].delimiter, 1}),
+                quote_excerpt({&firsts[1].delimiter, 1}));
+  }
+  // With one column every separator fits, but only a trailing one says anything.
+  const Record& first =
+      *std::ranges::max_element(firsts, {}, [](auto& record) { return record.fields.size(); });
+  CsvLayout layout{first.delimiter, file.header == true ? first.end : 0, first.fields.size(),
+                   std::vector<size_t>(columns)};
+  std::iota(layout.column_fields.begin(), layout.column_fields.end(), 0);
+  layout.unnamed_fields.assign(first.fields.size() - columns, columns);
+  return layout;
+}
+
+// A record that names only some columns is a faulty header, unless it holds a number.
+bool is_header(const Record& record, size_t columns) {
+  const auto is_number = [](const std::string& field) {
+    return field.find_first_not_of("0123456789+-.") == std::string::npos && !field.empty();
+  };
+  return record.named == columns ||
+         (record.named > 0 && std::ranges::none_of(record.fields, is_number));
+}
+
+}  // namespace
+
+CsvLayout find_csv_layout(const ImportFile& file, std::string_view start, const Columns& columns) {
+  std::vector<Record> firsts;
+  Record header;
+  for (const char delimiter : file.delimiter ? std::string(1, *file.delimiter) : ",;\t|") {
+    const std::vector<Record> records = read_records(start, delimiter, columns);
+    // A title is narrower than the table, so the search ends where the data begins.
+    for (const Record& record : records) {
+      if (record.named > header.named && is_header(record, columns.size())) {
+        header = record;
+      }
+      const auto filled = record.fields.size() - std::ranges::count_if(record.fields, is_blank);
+      if (filled >= columns.size()) {
+        break;
+      }
+    }
+    if (!records.empty()) {
+      firsts.push_back(records.front());
+    }
+  }
+  if (file.header != false && header.named > 0) {
+    return layout_by_name(file, header, columns);
+  }
+  if (firsts.empty()) {
+    firsts.push_back({file.delimiter.value_or(','), std::vector<std::string>(columns.size())});
+  }
+  return layout_by_position(file, std::move(firsts), columns.size());
+}
+
+}  // namespace crosswind

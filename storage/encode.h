@@ -1,0 +1,27 @@
+// Chooses a chunk's encoding and applies it. The choice favours the scan's speed over size:
+//
+//   stored as integers   constant; else run length if runs are long; else frame of reference
+//   DOUBLE               plain
+//   VARCHAR              dictionary up to kMaxChunkDictionary values; else plain
+#pragma once
+
+#include "core/column.h"
+#include "storage/chunk_statistics.h"
+#include "storage/distinct_sketch.h"
+
+namespace crosswind {
+
+// A count and not a share of the rows, so that a column with few values has a dictionary in every
+// partition, however small. A table's merged dictionary depends on that.
+inline constexpr size_t kMaxChunkDictionary = 32'768;
+
+struct EncodedColumn {
+  Block chunk;  // See chunk_format.h.
+  ChunkStatistics statistics;
+  DistinctSketch sketch;
+};
+
+// The column has at least one row.
+EncodedColumn encode(const Column& column, MemoryBudget* budget);
+
+}  // namespace crosswind

@@ -1,0 +1,38 @@
+// An open file. Every failure is an Error(Storage) that names it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <span>
+
+namespace crosswind {
+
+class File {
+ public:
+  // The flags are open(2)'s.
+  File(std::filesystem::path path, int flags);
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  ~File();
+
+  const std::filesystem::path& path() const { return path_; }
+  int descriptor() const { return descriptor_; }
+  uint64_t size() const;
+
+  // Fills the buffer, unless the file ends first. Gives the number of bytes read.
+  size_t read(uint64_t offset, std::span<std::byte> buffer) const;
+  void append(std::span<const std::byte> bytes);
+  // Sets the disk to work without waiting for it, so that a later sync() has little left to do.
+  void start_sync();
+  void sync();
+
+  // Throws for the system call that just failed.
+  [[noreturn]] void fail(const char* action) const;
+
+ private:
+  std::filesystem::path path_;
+  int descriptor_;
+};
+
+}  // namespace crosswind

@@ -1,0 +1,114 @@
+#include "storage/partition_writer.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "storage/file.h"
+
+namespace crosswind {
+namespace {
+
+void append_rows(const Chunk& from, size_t first, size_t count, Chunk& to) {
+  ensure(from.columns.size() == to.columns.size(), "rows lack their table's columns");
+  for (size_t i = 0; i < to.columns.size(); ++i) {
+    ensure(from.columns[i].type() == to.columns[i].type(), "rows lack their table's types");
+    to.columns[i].append(from.columns[i], first, count);
+  }
+  to.rows += count;
+}
+
+}  // namespace
+
+PartitionWriter::PartitionWriter(std::shared_ptr<const PartitionFolder> folder,
+                                 uint64_t first_number, std::vector<ColumnDefinition> columns,
+                                 uint32_t partition_rows, QueryContext& context)
+    : folder_(std::move(folder)),
+      first_number_(first_number),
+      columns_(std::move(columns)),
+      partition_rows_(partition_rows),
+      context_(context) {}
+
+Chunk PartitionWriter::make_chunk(size_t capacity) const {
+  Chunk chunk;
+  for (const ColumnDefinition& column : columns_) {
+    chunk.columns.emplace_back(column.type, &context_.budget()).reserve(capacity);
+  }
+  return chunk;
+}
+
+void PartitionWriter::add(uint64_t position, Chunk piece) {
+  ensure(piece.rows > 0 && piece.rows <= room_at(position), "a piece must fit its partition");
+  const size_t index = position / partition_rows_;
+  std::unique_lock lock(mutex_);
+  partitions_.resize(std::max(partitions_.size(), index + 1));
+  Unfinished& partition = unfinished_[index];
+  partition.rows += piece.rows;
+  partition.pieces.emplace(position, std::move(piece));
+  if (partition.rows == partition_rows_) {
+    auto complete = unfinished_.extract(index);
+    lock.unlock();
+    write(index, std::move(complete.mapped()));
+  }
+}
+
+void PartitionWriter::add(uint64_t position, std::span<const Chunk> chunks) {
+  std::vector<uint64_t> starts{position};
+  for (const Chunk& chunk : chunks) {
+    starts.push_back(starts.back() + chunk.rows);
+  }
+  std::vector<uint64_t> piece_starts;
+  for (; position < starts.back(); position += room_at(position)) {
+    piece_starts.push_back(position);
+  }
+  context_.parallel_for(piece_starts.size(), [&](size_t task, size_t) {
+    const uint64_t first = piece_starts[task];
+    const uint64_t end = std::min(first + room_at(first), starts.back());
+    Chunk piece = make_chunk(end - first);
+    size_t source = std::ranges::upper_bound(starts, first) - starts.begin() - 1;
+    for (uint64_t row = first; row < end; row = starts[++source]) {
+      if (const size_t count = std::min(end, starts[source + 1]) - row; count > 0) {
+        append_rows(chunks[source], row - starts[source], count, piece);
+      }
+    }
+    add(first, std::move(piece));
+  });
+}
+
+Partitions PartitionWriter::finish() {
+  if (auto last = unfinished_.extract(partitions_.size() - 1)) {
+    write(last.key(), std::move(last.mapped()));
+  }
+  ensure(std::ranges::count(partitions_, nullptr) == 0, "a write has a gap in its rows");
+  return partitions_;
+}
+
+void PartitionWriter::sync() {
+  if (folder_->durable && !partitions_.empty()) {
+    context_.parallel_for(partitions_.size(), [&](size_t index, size_t) {
+      File(folder_->file(first_number_ + index), O_RDONLY).sync();
+    });
+    File(folder_->path, O_RDONLY).sync();
+  }
+}
+
+void PartitionWriter::write(size_t index, Unfinished partition) {
+  Chunk rows = std::move(partition.pieces.extract(partition.pieces.begin()).mapped());
+  for (Column& column : rows.columns) {
+    column.reserve(partition.rows);
+  }
+  while (!partition.pieces.empty()) {
+    const auto piece = partition.pieces.extract(partition.pieces.begin());
+    append_rows(piece.mapped(), 0, piece.mapped().rows, rows);
+  }
+  const uint64_t number = first_number_ + index;
+  auto written =
+      std::make_shared<const Partition>(folder_, number,
+                                        write_partition_file(folder_->file(number), rows, number,
+                                                             folder_->durable, &context_.budget()));
+  const std::lock_guard lock(mutex_);
+  partitions_[index] = std::move(written);
+}
+
+}  // namespace crosswind

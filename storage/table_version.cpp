@@ -1,0 +1,136 @@
+#include "storage/table_version.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "storage/sampling.h"
+
+namespace crosswind {
+namespace {
+
+constexpr size_t kMaxMergedDictionary = 65'536;
+constexpr uint64_t kSampleRows = 2048;
+
+ColumnStatistics combine_statistics(const TableVersion& table, size_t column, Type type) {
+  ColumnStatistics all{.sorted = type.stored_as_integer()};
+  DistinctSketch sketch;
+  for (const auto& partition : table.partitions()) {
+    const ChunkStatistics& chunk = partition->statistics(column);
+    all.nulls += chunk.nulls;
+    all.sorted &= chunk.sorted && (all.range.empty() || all.range.max <= chunk.range.min);
+    if (!chunk.range.empty()) {
+      all.range = all.range.empty() ? chunk.range : all.range.hull(chunk.range);
+    }
+    partition->merge_sketch(column, sketch);
+  }
+  all.distinct_estimate =
+      std::min(sketch.estimate(), static_cast<double>(table.rows() - all.nulls));
+  if (!all.range.empty()) {
+    all.distinct_estimate =
+        std::min(all.distinct_estimate, static_cast<double>(all.range.span()) + 1);
+  }
+  return all;
+}
+
+// Null if there are too many. The entry of a chunk with only NULLs is no value, and is left out.
+std::shared_ptr<const Dictionary> unite_entries(const Partitions& partitions, size_t column) {
+  std::vector<StringView> entries;
+  std::unordered_set<std::string> seen;
+  for (const auto& partition : partitions) {
+    if (partition->statistics(column).nulls == partition->rows()) {
+      continue;
+    }
+    const auto chunk = partition->pin(column);
+    for (uint32_t code = 0; code < chunk->strings.count; ++code) {
+      if (const auto [entry, is_new] = seen.emplace(chunk->strings[code].view()); is_new) {
+        entries.emplace_back(*entry);
+      }
+    }
+    if (entries.size() > kMaxMergedDictionary) {
+      return nullptr;
+    }
+  }
+  return std::make_shared<const Dictionary>(std::move(entries));
+}
+
+std::vector<int32_t> translate(const PackedStrings& own, const Dictionary& merged) {
+  std::vector<int32_t> codes(own.count);
+  int32_t next = 0;
+  for (uint32_t code = 0; code < own.count; ++code) {
+    const bool adjacent = next < merged.size() && merged.entries()[next] == own[code];
+    codes[code] = adjacent ? next : merged.lower_bound(own[code]);
+    next = codes[code] + 1;
+  }
+  // Codes rise strictly, so if the last is unchanged, all are.
+  return next == std::ssize(codes) ? std::vector<int32_t>() : codes;
+}
+
+std::unique_ptr<MergedDictionary> merge_dictionaries(const TableVersion& table, size_t column) {
+  const auto is_coded = [&](const auto& partition) {
+    return partition->encoding(column) == Encoding::Dictionary;
+  };
+  if (!std::ranges::all_of(table.partitions(), is_coded) ||
+      table.statistics(column).distinct_estimate > 1.1 * kMaxMergedDictionary) {
+    return nullptr;
+  }
+  auto merged = std::make_unique<MergedDictionary>();
+  merged->dictionary = unite_entries(table.partitions(), column);
+  if (merged->dictionary == nullptr) {
+    return nullptr;
+  }
+  for (const auto& partition : table.partitions()) {
+    merged->translations.push_back(translate(partition->pin(column)->strings, *merged->dictionary));
+  }
+  return merged;
+}
+
+// Drawing row ids gives each partition its fair share. Which of its rows make up that share is then
+// up to the partition, which has drawn some in advance.
+std::vector<uint32_t> share_out_sample(std::span<const uint64_t> first_rows) {
+  std::vector<uint32_t> counts(first_rows.size() - 1);
+  const uint64_t rows = first_rows.back();
+  for (const uint64_t row : draw_distinct(UINT64_MAX, rows, std::min(rows, kSampleRows))) {
+    ++counts[std::ranges::upper_bound(first_rows, row) - first_rows.begin() - 1];
+  }
+  return counts;
+}
+
+}  // namespace
+
+TableVersion::TableVersion(const std::vector<Type>& types, Partitions partitions)
+    : partitions_(std::move(partitions)), first_rows_{0}, columns_(types.size()) {
+  for (const auto& partition : partitions_) {
+    first_rows_.push_back(rows() + partition->rows());
+  }
+  for (size_t column = 0; column < types.size(); ++column) {
+    columns_[column].type = types[column];
+  }
+}
+
+const ColumnStatistics& TableVersion::statistics(size_t column) const {
+  const DerivedColumn& derived = columns_[column];
+  return derived.statistics.get([&] { return combine_statistics(*this, column, derived.type); });
+}
+
+const MergedDictionary* TableVersion::dictionary(size_t column) const {
+  const DerivedColumn& derived = columns_[column];
+  if (derived.type != kVarchar) {
+    return nullptr;
+  }
+  return derived.dictionary.get([&] { return merge_dictionaries(*this, column); }).get();
+}
+
+const Column& TableVersion::sample(size_t column) const {
+  return columns_[column].sample.get([&] {
+    const auto& counts = sampled_rows_.get([&] { return share_out_sample(first_rows_); });
+    Column sample(columns_[column].type);
+    for (size_t i = 0; i < partitions_.size(); ++i) {
+      if (counts[i] > 0) {
+        partitions_[i]->append_sample(column, counts[i], sample);
+      }
+    }
+    return sample;
+  });
+}
+
+}  // namespace crosswind
