@@ -1,11 +1,11 @@
 // The tables of one database folder. Thread-safe.
 //
 // A write makes its files durable and then commits in one SQLite transaction, so it happens whole
-// or not at all. Readers work on a snapshot, which later writes leave alone.
+// or not at all. Readers work on a snapshot, which later writes leave alone. Writes take turns,
+// also between processes, so the keys that one has checked still hold when it commits.
 #pragma once
 
 #include <filesystem>
-#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -16,13 +16,11 @@
 
 namespace crosswind {
 
-// Tables by exact name.
-using Snapshot = std::map<std::string, TablePtr, std::less<>>;
-
 class Catalog {
  public:
   // Opens or creates the folder, reading metadata only. An empty path gives a temporary database.
-  explicit Catalog(const std::filesystem::path& folder = {});
+  explicit Catalog(const std::filesystem::path& folder = {},
+                   size_t cache_bytes = available_memory() / 2);
   ~Catalog();
 
   // Includes what other processes have committed.
@@ -32,13 +30,14 @@ class Catalog {
   // is refused whole, naming the key and the value.
   void create_table(TableDefinition definition, const std::vector<Chunk>& rows,
                     QueryContext& context);
-  void drop_table(const std::string& name);
+  // Refused while another table refers to it. Without a context, a wait cannot be cancelled.
+  void drop_table(const std::string& name, QueryContext* context = nullptr);
   void insert(const std::string& table, const std::vector<Chunk>& rows, QueryContext& context);
   // Gives the number of rows loaded.
   uint64_t copy_from(const std::string& table, const ImportFile& file, QueryContext& context);
 
  private:
-  struct State;
+  class State;
   std::unique_ptr<State> state_;
 };
 

@@ -1,19 +1,15 @@
 // A table as a statement sees it: its definition and one version of its rows. Immutable.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "storage/column_definition.h"
 #include "storage/table_version.h"
 
 namespace crosswind {
-
-struct ColumnDefinition {
-  std::string name;
-  Type type;
-  bool not_null = false;
-};
 
 // A row with a NULL in any of the columns refers to nothing.
 struct ForeignKey {
@@ -38,5 +34,14 @@ struct Table {
 };
 
 using TablePtr = std::shared_ptr<const Table>;
+
+// Tables by exact name.
+using Snapshot = std::map<std::string, TablePtr, std::less<>>;
+
+// Throws Error(Binding), suggesting a name, if there is no such table.
+const Table& find_table(const Snapshot& tables, const std::string& name);
+
+// Throws Error(Binding) unless such a table can join the others.
+void validate(const TableDefinition& definition, const Snapshot& others);
 
 }  // namespace crosswind

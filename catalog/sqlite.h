@@ -1,0 +1,72 @@
+// Owners for SQLite's handles. Every failure is an Error(Storage) that names the file. For one
+// thread at a time.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace crosswind {
+
+class Sqlite {
+ public:
+  class Statement {
+   public:
+    // Moves to the next row, if there is one.
+    bool next();
+    int64_t integer(int column) const;
+    std::string bytes(int column) const;
+
+   private:
+    friend class Sqlite;
+    Statement(const Sqlite& database, const char* sql);
+    void bind(int parameter, int64_t value);
+    void bind(int parameter, std::string_view text);
+    void bind(int parameter, std::span<const std::byte> blob);
+
+    const Sqlite& database_;
+    std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> handle_;
+  };
+
+  // Rolls back unless it is committed.
+  class Transaction {
+   public:
+    enum Kind { Read, Write };
+    Transaction(Sqlite& database, Kind kind);
+    Transaction(const Transaction&) = delete;
+    ~Transaction();
+    void commit() { database_.run("commit"); }
+
+   private:
+    Sqlite& database_;
+  };
+
+  explicit Sqlite(std::string path);
+
+  // The arguments fill the statement's question marks.
+  Statement query(const char* sql, const auto&... arguments) const {
+    Statement statement(*this, sql);
+    [[maybe_unused]] int parameter = 0;
+    (statement.bind(++parameter, arguments), ...);
+    return statement;
+  }
+  void run(const char* sql, const auto&... arguments) { query(sql, arguments...).next(); }
+  void run_script(const std::string& sql);
+  // The one value that the query gives.
+  int64_t integer(const char* sql) const;
+
+  const std::string& path() const { return path_; }
+
+ private:
+  void check(int result) const;
+
+  std::string path_;
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
+};
+
+}  // namespace crosswind

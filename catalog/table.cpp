@@ -1,0 +1,92 @@
+#include "catalog/table.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/error.h"
+
+namespace crosswind {
+namespace {
+
+constexpr uint32_t kMaxPartitionRows = 1 << 24;
+
+void validate_key(const TableDefinition& table, const std::vector<size_t>& key) {
+  for (const size_t column : key) {
+    ensure(column < table.columns.size(), "a key names a column that its table lacks");
+    if (std::ranges::count(key, column) > 1) {
+      throw Error(ErrorKind::Binding, "column \"{}\" appears twice in a key of table \"{}\"",
+                  table.columns[column].name, table.name);
+    }
+  }
+}
+
+// Whether equal values are stored alike.
+bool can_refer(Type from, Type to) {
+  return from == to || (from.is_exact_number() && to.is_exact_number() && from.scale == to.scale);
+}
+
+void validate_reference(const TableDefinition& table, const ForeignKey& key,
+                        const TableDefinition& parent) {
+  validate_key(table, key.columns);
+  if (parent.primary_key.empty() ||
+      !std::ranges::is_permutation(key.referenced_columns, parent.primary_key)) {
+    throw Error(ErrorKind::Binding,
+                "a foreign key of table \"{}\" must refer to the primary key of \"{}\"{}",
+                table.name, parent.name, parent.primary_key.empty() ? ", which has none" : "");
+  }
+  if (key.columns.size() != parent.primary_key.size()) {
+    throw Error(
+        ErrorKind::Binding,
+        "a foreign key of table \"{}\" has {} columns, but the primary key of \"{}\" has {}",
+        table.name, key.columns.size(), parent.name, parent.primary_key.size());
+  }
+  for (size_t i = 0; i < key.columns.size(); ++i) {
+    const ColumnDefinition& from = table.columns[key.columns[i]];
+    const ColumnDefinition& to = parent.columns[key.referenced_columns[i]];
+    if (!can_refer(from.type, to.type)) {
+      throw Error(ErrorKind::Binding,
+                  "column \"{}\" of type {} cannot refer to column \"{}\" of \"{}\", of type {}",
+                  from.name, from.type.to_string(), to.name, parent.name, to.type.to_string());
+    }
+  }
+}
+
+}  // namespace
+
+const Table& find_table(const Snapshot& tables, const std::string& name) {
+  if (const auto found = tables.find(name); found != tables.end()) {
+    return *found->second;
+  }
+  std::vector<std::string> names;
+  for (const auto& entry : tables) {
+    names.push_back(entry.first);
+  }
+  throw Error(ErrorKind::Binding, "table \"{}\" does not exist{}", name, suggestion(name, names));
+}
+
+void validate(const TableDefinition& table, const Snapshot& others) {
+  if (others.contains(table.name)) {
+    throw Error(ErrorKind::Binding, "table \"{}\" already exists", table.name);
+  }
+  if (table.columns.empty()) {
+    throw Error(ErrorKind::Binding, "table \"{}\" needs at least one column", table.name);
+  }
+  if (table.partition_rows < 1 || table.partition_rows > kMaxPartitionRows) {
+    throw Error(ErrorKind::Binding, "partition_rows must be from 1 to {}, not {}",
+                kMaxPartitionRows, table.partition_rows);
+  }
+  std::set<std::string_view> names;
+  for (const ColumnDefinition& column : table.columns) {
+    if (!names.insert(column.name).second) {
+      throw Error(ErrorKind::Binding, "table \"{}\" has two columns named \"{}\"", table.name,
+                  column.name);
+    }
+  }
+  validate_key(table, table.primary_key);
+  for (const ForeignKey& key : table.foreign_keys) {
+    validate_reference(table, key,
+                       key.table == table.name ? table : find_table(others, key.table).definition);
+  }
+}
+
+}  // namespace crosswind
