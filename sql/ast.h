@@ -1,0 +1,231 @@
+// The syntax tree: what a statement says, with no name resolved and no type inferred.
+//
+// Names are in lower case unless they were quoted. Spellings of one thing are one node: NOT IN is
+// Not over InList, `x > ALL (q)` is Not over `x <= ANY (q)`, and LIKE, `||`, EXTRACT and TRIM are
+// calls. No tree is deeper than kMaxNesting; chains of AND, OR and UNION are flat.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "expression/expression.h"
+#include "sql/source.h"
+
+namespace crosswind::sql::ast {
+
+struct Query;
+using QueryPtr = std::unique_ptr<Query>;
+
+// The text is empty if the name was left out.
+struct Name {
+  std::string text;
+  Position position = 0;
+};
+
+struct TypeName {
+  Type type;
+  bool any_scale = false;  // DECIMAL with no precision.
+  int length = 0;          // Of VARCHAR(n); otherwise zero.
+};
+
+struct Interval {
+  int32_t months = 0;
+  int32_t days = 0;
+  int64_t microseconds = 0;
+};
+
+enum class Kind : uint8_t {
+  Column,   // `qualifier`.`text`
+  Star,     // `qualifier`.*
+  Number,   // `text`
+  String,   // `text`
+  Boolean,  // `text`
+  Null,
+  Interval,
+  Row,
+  Cast,
+  Negate,
+  Arithmetic,
+  Compare,
+  And,
+  Or,
+  Not,
+  IsNull,
+  IsTrue,
+  Between,     // Value, low, high.
+  InList,      // The value, then the list.
+  Case,        // When, then, ..., else.
+  SimpleCase,  // The value, then as Case.
+  Call,        // `text`(children)
+  Subquery,
+  Exists,
+  Any,  // The child compared with any row of the query.
+};
+
+struct Expression {
+  Kind kind = Kind::Null;
+  Position position = 0;
+  std::vector<Expression> children;
+  std::string text;
+  std::string qualifier;
+  std::variant<std::monostate, Comparison, Arithmetic, TypeName, Interval> detail;
+  QueryPtr query;
+  // Of an aggregate call.
+  bool distinct = false;
+  std::unique_ptr<Expression> filter;
+};
+
+struct TableReference;
+
+struct NamedTable {
+  std::string schema;
+  std::string name;
+};
+
+struct DerivedTable {
+  QueryPtr query;
+  bool lateral = false;
+};
+
+struct JoinedTable {
+  enum class Kind : uint8_t { Inner, Left, Right, Full };
+
+  Kind kind = Kind::Inner;
+  std::unique_ptr<TableReference> left;
+  std::unique_ptr<TableReference> right;
+  // At most one of the three; a CROSS JOIN has none.
+  std::optional<Expression> condition;
+  std::vector<Name> using_columns;
+  bool natural = false;
+};
+
+struct TableReference {
+  Position position = 0;
+  std::variant<NamedTable, DerivedTable, JoinedTable> source;
+  Name alias;
+  std::vector<Name> column_aliases;
+};
+
+struct SelectItem {
+  Expression expression;
+  std::string alias;
+};
+
+struct Select {
+  bool distinct = false;
+  std::vector<SelectItem> items;
+  std::vector<TableReference> from;
+  std::optional<Expression> where;
+  std::vector<Expression> group_by;
+  bool grouped = false;  // Also for GROUP BY ().
+  std::optional<Expression> having;
+};
+
+struct ValuesList {
+  std::vector<Expression> rows;  // Each a Row.
+};
+
+// Left-associative over its operands. A UNION ALL of one is a query in parentheses.
+struct SetOperation {
+  enum class Kind : uint8_t { UnionAll, Union, Intersect, Except };
+
+  Kind kind = Kind::UnionAll;
+  std::vector<QueryPtr> operands;
+};
+
+struct CommonTable {
+  Name name;
+  std::vector<Name> column_aliases;
+  QueryPtr query;
+  size_t readers = 0;  // How often a FROM clause names it.
+};
+
+struct OrderItem {
+  Expression expression;
+  bool descending = false;
+  bool nulls_first = false;
+};
+
+struct Query {
+  Position position = 0;
+  std::vector<CommonTable> with;
+  std::variant<SetOperation, ValuesList, Select> body;
+  std::vector<OrderItem> order_by;
+  std::optional<Expression> limit;
+  std::optional<Expression> offset;
+
+  bool has_clauses() const { return !with.empty() || !order_by.empty() || limit || offset; }
+};
+
+struct Option {
+  Name name;
+  std::optional<std::string> value;
+};
+
+struct ColumnDeclaration {
+  Name name;
+  Type type;
+  bool not_null = false;
+};
+
+struct ForeignKeyDeclaration {
+  std::vector<Name> columns;
+  Name table;
+  std::vector<Name> referenced_columns;  // None stands for the primary key.
+};
+
+struct CreateTable {
+  Name name;
+  bool if_not_exists = false;
+  std::vector<ColumnDeclaration> columns;
+  std::vector<Name> primary_key;
+  std::vector<ForeignKeyDeclaration> foreign_keys;
+  std::vector<Option> options;
+  // Of CREATE TABLE AS, which declares no columns or keys.
+  QueryPtr query;
+  std::vector<Name> column_aliases;
+};
+
+struct DropTable {
+  Name name;
+  bool if_exists = false;
+};
+
+struct Insert {
+  Name table;
+  std::vector<Name> columns;
+  QueryPtr query;
+};
+
+struct Copy {
+  Name table;
+  std::string path;
+  std::vector<Option> options;
+};
+
+struct Explain {
+  QueryPtr query;
+  bool analyze = false;
+  bool json = false;
+};
+
+// With no value it is RESET, and with no name either, RESET ALL.
+struct Set {
+  Name name;
+  std::optional<std::string> value;
+};
+
+// With no name it is SHOW ALL.
+struct Show {
+  Name name;
+};
+
+struct ShowTables {};
+
+using Statement =
+    std::variant<QueryPtr, CreateTable, DropTable, Insert, Copy, Explain, Set, Show, ShowTables>;
+
+}  // namespace crosswind::sql::ast

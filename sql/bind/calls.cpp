@@ -1,0 +1,135 @@
+// Calls: of an aggregate, a macro or a scalar function, looked up in that order.
+#include <algorithm>
+
+#include "functions/scalar_function.h"
+#include "sql/bind/grouping.h"
+#include "sql/bind/macros.h"
+#include "sql/bind/query_binder.h"
+
+namespace crosswind::sql {
+namespace {
+
+// How far a scope had got before the argument of an aggregate was bound.
+struct Progress {
+  Scope* scope;
+  size_t uses;
+  size_t aggregate_calls;
+  size_t subqueries;
+
+  bool advanced() const {
+    return scope->uses.size() != uses || scope->aggregate_calls != aggregate_calls;
+  }
+};
+
+// Whether DISTINCT over `derived` drops the same rows as over `argument`.
+bool keeps_distinctness(const ExprPtr& derived, const ExprPtr& argument) {
+  return same(derived, argument) ||
+         (derived->kind == ExprKind::Cast && same(derived->children[0], argument));
+}
+
+}  // namespace
+
+std::vector<std::string> function_names() {
+  std::vector<std::string> names;
+  for (const AggregateFunction& function : aggregate_functions()) {
+    names.emplace_back(function.name);
+  }
+  for (const Macro& macro : macros()) {
+    names.emplace_back(macro.name);
+  }
+  for (const ScalarFunction& function : scalar_functions()) {
+    names.emplace_back(function.name);
+  }
+  std::ranges::sort(names);
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  std::erase(names, "||");
+  return names;
+}
+
+ExprPtr QueryBinder::bind_call(const ast::Expression& call, Scope& scope) {
+  const std::string_view name = call.text;
+  const auto& aggregates = aggregate_functions();
+  if (const auto found = std::ranges::find(aggregates, name, &AggregateFunction::name);
+      found != aggregates.end()) {
+    return bind_aggregate(call, *found, scope);
+  }
+  const auto macro = std::ranges::find(macros(), name, &Macro::name);
+  if (macro == macros().end() &&
+      std::ranges::count(scalar_functions(), name, &ScalarFunction::name) == 0) {
+    fail_binding(call.position, "function \"{}\" does not exist{}", name,
+                 suggestion(name, function_names()));
+  }
+  if (call.distinct || call.filter) {
+    fail_binding(call.position, "DISTINCT and FILTER need an aggregate function, and {} is none",
+                 name);
+  }
+  const Operands arguments = bind_each(call.children, scope);
+  if (macro == macros().end()) {
+    return call_function(name, arguments);
+  }
+  if (arguments.size() < macro->min_arguments || arguments.size() > macro->max_arguments) {
+    const bool too_few = arguments.size() < macro->min_arguments;
+    fail_binding(call.position, "too {} arguments: {} takes at {} {}", too_few ? "few" : "many",
+                 name, too_few ? "least" : "most",
+                 too_few ? macro->min_arguments : macro->max_arguments);
+  }
+  return macro->expand(arguments);
+}
+
+// A call aggregates the innermost query whose columns it reads, which need not be the one that it
+// stands in: in `SELECT (SELECT max(t.a) FROM u) FROM t` it is t that is grouped.
+ExprPtr QueryBinder::bind_aggregate(const ast::Expression& call, const AggregateFunction& function,
+                                    Scope& scope) {
+  std::vector<Progress> chain;
+  for (Scope* link = &scope; link; link = link->outer) {
+    chain.push_back({link, link->uses.size(), link->aggregate_calls, link->subqueries.size()});
+  }
+  const ExprPtr argument = bind_aggregate_argument(call, scope);
+  const auto innermost = std::ranges::find_if(chain, &Progress::advanced);
+  const Progress& before = innermost == chain.end() ? chain[0] : *innermost;
+  Scope& owner = *before.scope;
+  if (!owner.grouping) {
+    fail_binding(call.position, "aggregate functions are not allowed in {}", owner.clause);
+  }
+  if (owner.aggregate_calls++ != before.aggregate_calls) {
+    fail_binding(call.position, "aggregate function calls cannot be nested");
+  }
+  owner.uses.resize(before.uses);
+
+  const auto first_subquery =
+      scope.subqueries.begin() + static_cast<ptrdiff_t>(chain[0].subqueries);
+  if (&owner != &scope && first_subquery != scope.subqueries.end()) {
+    fail_unsupported(call.position, "subqueries in an aggregate of an outer query");
+  }
+  std::move(first_subquery, scope.subqueries.end(),
+            std::back_inserter(owner.grouping->subqueries()));
+  scope.subqueries.resize(chain[0].subqueries);
+
+  return function.formula(argument, [&](Accumulator accumulator, ExprPtr input) {
+    const bool distinct =
+        call.distinct && (accumulator == Accumulator::Count || accumulator == Accumulator::Sum);
+    if (distinct && !keeps_distinctness(input, argument)) {
+      fail_unsupported(call.position, fmt::format("DISTINCT arguments of {}", function.name));
+    }
+    return owner.grouping->accumulate(accumulator, std::move(input), distinct);
+  });
+}
+
+ExprPtr QueryBinder::bind_aggregate_argument(const ast::Expression& call, Scope& scope) {
+  if (call.children.size() != 1) {
+    fail_binding(call.position, "{} takes one argument", call.text);
+  }
+  const ast::Expression& child = call.children[0];
+  const bool counts_rows =
+      call.text == "count" && child.kind == ast::Kind::Star && child.qualifier.empty();
+  const ExprPtr argument =
+      counts_rows ? make_constant(Value::boolean(true)) : bind(child, scope).expr;
+  if (!call.filter) {
+    return argument;
+  }
+  // Every accumulator ignores NULLs.
+  return make_case(
+      {bind_condition(*call.filter, scope, "FILTER"), argument, null_constant(argument->type)});
+}
+
+}  // namespace crosswind::sql

@@ -1,0 +1,235 @@
+// Scalar expressions, other than calls and subqueries.
+#include <algorithm>
+
+#include "sql/bind/query_binder.h"
+
+namespace crosswind::sql {
+namespace {
+
+using ast::Kind;
+
+constexpr size_t kMaxExpressionNodes = 1'000'000;
+constexpr size_t kMaxExpressionDepth = 2 * kMaxNesting;
+
+// BETWEEN, NULLIF and the like repeat an operand and add levels. Nesting them gives a tree that is
+// small in memory, since it shares, and exponential for whoever walks it.
+void check_size(const Expr& expr, size_t& nodes, size_t depth) {
+  if (++nodes > kMaxExpressionNodes || depth > kMaxExpressionDepth) {
+    throw Error(ErrorKind::Unsupported,
+                "the expression is too large once expanded: the limit is {} terms in {} levels",
+                kMaxExpressionNodes, kMaxExpressionDepth);
+  }
+  for (const ExprPtr& child : expr.children) {
+    check_size(*child, nodes, depth + 1);
+  }
+}
+
+bool may_expand(Kind kind) {
+  return kind == Kind::Call || kind == Kind::Between || kind == Kind::SimpleCase ||
+         kind == Kind::InList || kind == Kind::Compare;
+}
+
+// Intervals are not values, so only literals and arithmetic on them can be one.
+bool is_interval(const ast::Expression& expression) {
+  if (expression.kind == Kind::Negate) {
+    return is_interval(expression.children[0]);
+  }
+  if (expression.kind != Kind::Arithmetic) {
+    return expression.kind == Kind::Interval;
+  }
+  const auto intervals = std::ranges::count_if(expression.children, is_interval);
+  return intervals == (std::get<Arithmetic>(expression.detail) >= Arithmetic::Multiply ? 1 : 2);
+}
+
+}  // namespace
+
+Operand QueryBinder::bind(const ast::Expression& expression, Scope& scope) {
+  const Position position = expression.position;
+  if (expression.kind == Kind::String) {
+    return {make_constant(Value::text(expression.text)), position, true};
+  }
+  if (expression.kind == Kind::Null) {
+    return {null_constant(kVarchar), position, true};
+  }
+  const Level level(*this, position);
+  return at(position, [&] {
+    Operand operand{bind_typed(expression, scope), position};
+    if (size_t nodes = 0; may_expand(expression.kind)) {
+      check_size(*operand.expr, nodes, 0);
+    }
+    return operand;
+  });
+}
+
+Operands QueryBinder::bind_each(std::span<const ast::Expression> expressions, Scope& scope) {
+  Operands operands;
+  operands.reserve(expressions.size());
+  for (const ast::Expression& expression : expressions) {
+    operands.push_back(bind(expression, scope));
+  }
+  return operands;
+}
+
+Operands QueryBinder::bind_row(const ast::Expression& expression, Scope& scope) {
+  if (expression.kind == Kind::Subquery) {
+    return bind_scalar_subquery(*expression.query, scope);
+  }
+  return expression.kind == Kind::Row ? bind_each(expression.children, scope)
+                                      : Operands{bind(expression, scope)};
+}
+
+ExprPtr QueryBinder::bind_condition(const ast::Expression& condition, Scope& scope,
+                                    std::string_view clause) {
+  return as_condition(bind(condition, scope), clause);
+}
+
+ExprPtr QueryBinder::bind_typed(const ast::Expression& expression, Scope& scope) {
+  switch (expression.kind) {
+    case Kind::Column:
+      return make_column(scope.resolve(expression, builder_));
+    case Kind::Number:
+      return make_constant(number_literal(expression.text));
+    case Kind::Boolean:
+      return make_constant(Value::boolean(expression.text == "true"));
+    case Kind::Cast:
+      return cast(bind(expression.children[0], scope), std::get<ast::TypeName>(expression.detail));
+    case Kind::Negate:
+      return negate(resolve(bind(expression.children[0], scope), kInteger));
+    case Kind::Arithmetic:
+      return bind_arithmetic(expression, scope);
+    case Kind::Case:
+    case Kind::SimpleCase:
+      return bind_case(expression, scope);
+    case Kind::Call:
+      return bind_call(expression, scope);
+    case Kind::Subquery: {
+      const Operands row = bind_scalar_subquery(*expression.query, scope);
+      if (row.size() != 1) {
+        fail_binding(expression.position, "this subquery must have one column, not {}", row.size());
+      }
+      return row[0].expr;
+    }
+    case Kind::Star:
+      fail_binding(expression.position, "* stands only alone in a select list, or in count(*)");
+    case Kind::Row:
+      fail_unsupported(expression.position, "rows outside comparisons");
+    case Kind::Interval:
+      fail_unsupported(expression.position,
+                       "intervals that are not added to or subtracted from a date or timestamp");
+    default:
+      return bind_predicate(expression, scope);
+  }
+}
+
+ExprPtr QueryBinder::bind_predicate(const ast::Expression& predicate, Scope& scope) {
+  const std::vector<ast::Expression>& children = predicate.children;
+  switch (predicate.kind) {
+    case Kind::And:
+    case Kind::Or: {
+      ExprList terms;
+      for (const ast::Expression& child : children) {
+        terms.push_back(bind_condition(child, scope, predicate.kind == Kind::And ? "AND" : "OR"));
+      }
+      return predicate.kind == Kind::And ? make_and(std::move(terms)) : make_or(std::move(terms));
+    }
+    case Kind::Not:
+      return make_not(bind_condition(children[0], scope, "NOT"));
+    case Kind::IsNull:
+      return make_is_null(bind(children[0], scope).expr);
+    case Kind::IsTrue:
+      return make_coalesce(
+          {bind_condition(children[0], scope, "IS TRUE"), make_constant(Value::boolean(false))});
+    case Kind::Compare: {
+      const Operands left = bind_row(children[0], scope);
+      return compare_rows(std::get<Comparison>(predicate.detail), left,
+                          bind_row(children[1], scope));
+    }
+    case Kind::Between: {
+      const Operands value = bind_row(children[0], scope);
+      return make_and({compare_rows(Comparison::GreaterEqual, value, bind_row(children[1], scope)),
+                       compare_rows(Comparison::LessEqual, value, bind_row(children[2], scope))});
+    }
+    case Kind::InList:
+      return bind_in_list(predicate, scope);
+    default:
+      return bind_marked_subquery(predicate, scope);
+  }
+}
+
+ExprPtr QueryBinder::bind_arithmetic(const ast::Expression& arithmetic, Scope& scope) {
+  const auto operation = std::get<Arithmetic>(arithmetic.detail);
+  const ast::Expression& left = arithmetic.children[0];
+  const ast::Expression& right = arithmetic.children[1];
+  if (operation <= Arithmetic::Subtract && is_interval(right)) {
+    const Operand moment = bind(left, scope);
+    const Interval interval = bind_interval(right, scope);
+    return shifted(moment, operation == Arithmetic::Add ? interval : interval.negated());
+  }
+  if (operation == Arithmetic::Add && is_interval(left)) {
+    const Interval interval = bind_interval(left, scope);
+    return shifted(bind(right, scope), interval);
+  }
+  const Operand first = bind(left, scope);
+  return compute(operation, first, bind(right, scope));
+}
+
+Interval QueryBinder::bind_interval(const ast::Expression& interval, Scope& scope) {
+  const std::vector<ast::Expression>& children = interval.children;
+  if (interval.kind == Kind::Interval) {
+    return Interval::of(std::get<ast::Interval>(interval.detail));
+  }
+  if (interval.kind == Kind::Negate) {
+    return bind_interval(children[0], scope).negated();
+  }
+  const auto operation = std::get<Arithmetic>(interval.detail);
+  if (operation <= Arithmetic::Subtract) {
+    const Interval left = bind_interval(children[0], scope);
+    const Interval right = bind_interval(children[1], scope);
+    return left.plus(operation == Arithmetic::Add ? right : right.negated());
+  }
+  const size_t factor_at = is_interval(children[0]) ? 1 : 0;
+  const ExprPtr factor = resolve(bind(children[factor_at], scope), kInteger);
+  if (operation != Arithmetic::Multiply || !factor->type.is_exact_number() ||
+      factor->type.scale > 0) {
+    fail_unsupported(interval.position, "fractions of intervals");
+  }
+  return bind_interval(children[1 - factor_at], scope).times(factor);
+}
+
+ExprPtr QueryBinder::bind_in_list(const ast::Expression& in, Scope& scope) {
+  if (in.children[0].kind != Kind::Row) {
+    ExprList list = resolve_together(bind_each(in.children, scope), "IN");
+    ExprPtr value = std::move(list.front());
+    list.erase(list.begin());
+    return make_in(std::move(value), std::move(list));
+  }
+  const Operands row = bind_row(in.children[0], scope);
+  ExprList matches;
+  for (const ast::Expression& other : std::span(in.children).subspan(1)) {
+    matches.push_back(compare_rows(Comparison::Equal, row, bind_row(other, scope)));
+  }
+  return make_or(std::move(matches));
+}
+
+ExprPtr QueryBinder::bind_case(const ast::Expression& expression, Scope& scope) {
+  const Operands parts = bind_each(expression.children, scope);
+  const bool simple = expression.kind == Kind::SimpleCase;
+  ExprList conditions;
+  Operands results;
+  for (size_t i = simple ? 1 : 0; i + 1 < parts.size(); i += 2) {
+    conditions.push_back(simple ? compare(Comparison::Equal, parts[0], parts[i])
+                                : as_condition(parts[i], "WHEN"));
+    results.push_back(parts[i + 1]);
+  }
+  results.push_back(parts.back());
+  ExprList branches;
+  for (size_t i = 0; const ExprPtr& result : resolve_together(results, "CASE")) {
+    if (i < conditions.size()) {
+      branches.push_back(conditions[i++]);
+    }
+    branches.push_back(result);
+  }
+  return make_case(std::move(branches));
+}
+
+}  // namespace crosswind::sql

@@ -1,0 +1,121 @@
+// The FROM clause: tables, WITH queries, derived tables and their aliases.
+#include "sql/bind/query_binder.h"
+
+namespace crosswind::sql {
+namespace {
+
+void name_table(Source& source, std::string_view table) {
+  std::erase_if(source.columns, [](const NamedColumn& column) { return column.merged; });
+  for (NamedColumn& column : source.columns) {
+    column.table = table;
+  }
+}
+
+void name_columns(Source& source, const std::vector<ast::Name>& aliases) {
+  for (size_t i = 0; i < aliases.size(); ++i) {
+    if (i == source.columns.size()) {
+      fail_binding(aliases[i].position, "there are {} names for {} columns", aliases.size(), i);
+    }
+    source.columns[i].name = aliases[i].text;
+  }
+}
+
+}  // namespace
+
+const TablePtr& find_table(std::string_view name, Position position, const Snapshot& tables,
+                           std::vector<std::string> other_names) {
+  if (const auto found = tables.find(name); found != tables.end()) {
+    return found->second;
+  }
+  for (const auto& [table_name, table] : tables) {
+    other_names.push_back(table_name);
+  }
+  fail_binding(position, "table \"{}\" does not exist{}", name, suggestion(name, other_names));
+}
+
+Source QueryBinder::bind_from(std::span<const ast::TableReference> from, Scope* outer) {
+  if (from.empty()) {
+    return {builder_.one_row()};
+  }
+  Source all = bind_source(from[0], outer, outer);
+  for (const ast::TableReference& table : from.subspan(1)) {
+    Scope lateral{outer, all.columns, "FROM"};
+    const Source next = bind_source(table, outer, &lateral);
+    all.node = builder_.node(Join(), {all.node, next.node});
+    append_columns(all.columns, next.columns, table.position);
+  }
+  return all;
+}
+
+Source QueryBinder::bind_source(const ast::TableReference& table, Scope* outer, Scope* lateral) {
+  const Level level(*this, table.position);
+  Source source;
+  if (const auto* name = std::get_if<ast::NamedTable>(&table.source)) {
+    source = name->schema.empty() ? bind_named_table(*name, table)
+                                  : bind_system_table(*name, table.position);
+    name_table(source, name->name);
+  } else if (const auto* derived = std::get_if<ast::DerivedTable>(&table.source)) {
+    source = source_of(bind_query(*derived->query, derived->lateral ? lateral : outer));
+  } else {
+    source = bind_join(std::get<ast::JoinedTable>(table.source), table.position, outer, lateral);
+  }
+  if (!table.alias.text.empty()) {
+    name_table(source, table.alias.text);
+    name_columns(source, table.column_aliases);
+  }
+  return source;
+}
+
+Source QueryBinder::bind_named_table(const ast::NamedTable& name,
+                                     const ast::TableReference& reference) {
+  std::vector<std::string> common_names;
+  for (CommonTable* common = innermost_common_table_; common; common = common->previous) {
+    if (common->definition->name.text == name.name) {
+      Source source = source_of(read_common_table(*common));
+      name_columns(source, common->definition->column_aliases);
+      return source;
+    }
+    common_names.push_back(common->definition->name.text);
+  }
+  const TablePtr& table =
+      find_table(name.name, reference.position, context_.tables, std::move(common_names));
+  const std::string& alias = reference.alias.text;
+  const std::shared_ptr<Node> node = builder_.node(Scan{table, alias.empty() ? name.name : alias});
+  Source source{node};
+  source.columns.reserve(table->definition.columns.size());
+  for (const ColumnDefinition& column : table->definition.columns) {
+    source.columns.push_back(
+        {.name = column.name, .scan = &std::get<Scan>(node->op), .index = source.columns.size()});
+  }
+  return source;
+}
+
+Source QueryBinder::bind_system_table(const ast::NamedTable& name, Position position) {
+  const std::string full_name = name.schema + "." + name.name;
+  std::vector<std::string> names;
+  for (const SystemTable& table : context_.system_tables) {
+    names.push_back("system." + table.name);
+    if (names.back() != full_name) {
+      continue;
+    }
+    Source source;
+    Values values{.rows = table.rows()};
+    for (const ColumnDefinition& column : table.columns) {
+      values.columns.push_back(builder_.column(column.name, column.type));
+      source.columns.push_back({.name = column.name, .column = values.columns.back()});
+    }
+    source.node = builder_.node(std::move(values));
+    return source;
+  }
+  fail_binding(position, "table \"{}\" does not exist{}", full_name, suggestion(full_name, names));
+}
+
+Source QueryBinder::source_of(const Relation& relation) {
+  Source source{relation.node};
+  for (const Relation::Output& output : relation.outputs) {
+    source.columns.push_back({.name = output.name, .column = output.column});
+  }
+  return source;
+}
+
+}  // namespace crosswind::sql

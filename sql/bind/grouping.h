@@ -1,0 +1,48 @@
+// The keys and accumulators of one SELECT.
+//
+// The select list, HAVING and ORDER BY are first bound over the ungrouped rows, with each aggregate
+// call turned into a formula over accumulator columns. Then lift() replaces each key expression by
+// its column. For `SELECT a + 1, avg(b) GROUP BY a + 1`:
+//
+//   bound:   a + 1, sum / count         lifted:   key, sum / count
+//
+// An ungrouped column that is left over after that is an error.
+#pragma once
+
+#include <vector>
+
+#include "sql/bind/scope.h"
+
+namespace crosswind::sql {
+
+class Grouping {
+ public:
+  explicit Grouping(PlanBuilder& builder) : builder_(builder) {}
+
+  void add_key(ExprPtr expression, std::string_view name);
+  // Identical accumulators are merged.
+  ExprPtr accumulate(Accumulator accumulator, ExprPtr argument, bool distinct);
+  // For subqueries in keys and arguments, which are joined before grouping.
+  std::vector<Subquery>& subqueries() { return subqueries_; }
+
+  // Groups the input, and rewrites `expressions` and the scope's subqueries to read the groups.
+  NodePtr apply(NodePtr input, Scope& scope, const std::vector<ExprPtr*>& expressions);
+
+ private:
+  struct Key {
+    ExprPtr expression;
+    std::string_view name;
+    ColumnRef column;
+  };
+
+  ExprPtr lift(const ExprPtr& expr, const Scope& scope);
+  void require_grouped(const ColumnUse& use);
+  bool covers_primary_key(const Scan& scan) const;
+
+  PlanBuilder& builder_;
+  std::vector<Key> keys_;
+  Aggregate aggregate_;
+  std::vector<Subquery> subqueries_;
+};
+
+}  // namespace crosswind::sql

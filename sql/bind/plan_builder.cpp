@@ -1,0 +1,90 @@
+#include "sql/bind/plan_builder.h"
+
+#include <algorithm>
+
+#include "sql/source.h"
+
+namespace crosswind::sql {
+namespace {
+
+// Correlated WITH queries are copied for each reader, so a short text can ask for a huge plan.
+constexpr size_t kMaxOperators = 100'000;
+
+}  // namespace
+
+bool contains(const std::vector<ColumnRef>& columns, ColumnId id) {
+  return std::ranges::find(columns, id, &ColumnRef::id) != columns.end();
+}
+
+std::shared_ptr<Node> PlanBuilder::node(Operator op, std::vector<NodePtr> inputs) {
+  size_t below = 0;
+  if (const auto* scan = std::get_if<SharedScan>(&op)) {
+    below = heights_[plan_.shared[scan->index].get()];
+  }
+  for (const NodePtr& input : inputs) {
+    below = std::max(below, heights_[input.get()]);
+  }
+  if (below >= kMaxPlanHeight || ++nodes_ > kMaxOperators) {
+    throw Error(ErrorKind::Unsupported,
+                "the query is too large: a plan has at most {} operators, {} above one another",
+                kMaxOperators, kMaxPlanHeight);
+  }
+  auto node = std::make_shared<Node>(Node{std::move(op), std::move(inputs)});
+  heights_[node.get()] = below + 1;
+  return node;
+}
+
+NodePtr PlanBuilder::one_row() { return node(Values{.rows = std::vector<std::vector<Value>>(1)}); }
+
+NodePtr PlanBuilder::filter(NodePtr input, const ExprPtr& condition) {
+  ExprList predicates = conjuncts_of(condition);
+  return predicates.empty() ? input : node(Filter{std::move(predicates)}, {input});
+}
+
+NodePtr PlanBuilder::distinct(NodePtr input, const std::vector<ColumnRef>& columns) {
+  Aggregate aggregate;
+  for (const ColumnRef& column : columns) {
+    if (!contains(aggregate.keys, column.id)) {
+      aggregate.keys.push_back(column);
+    }
+  }
+  return node(std::move(aggregate), {std::move(input)});
+}
+
+NodePtr PlanBuilder::join_all(NodePtr input, std::vector<Subquery>& subqueries) {
+  for (Subquery& subquery : std::exchange(subqueries, {})) {
+    input = node(std::move(subquery.join), {input, subquery.node});
+  }
+  return input;
+}
+
+size_t PlanBuilder::share(NodePtr node) {
+  plan_.shared.push_back(std::move(node));
+  return plan_.shared.size() - 1;
+}
+
+Plan PlanBuilder::finish(NodePtr root, std::vector<ResultColumn> result) {
+  plan_.root = std::move(root);
+  plan_.result = std::move(result);
+  return std::move(plan_);
+}
+
+ColumnRef Projection::add(const ExprPtr& expr, std::string_view name) {
+  // A column of an outer query is not the input's to pass on, so it is copied like any expression.
+  if (expr->kind == ExprKind::Column && contains(available_, expr->column)) {
+    return {expr->column, expr->type};
+  }
+  for (const Map::Output& output : map_.columns) {
+    if (same(output.expression, expr)) {
+      return output.column;
+    }
+  }
+  map_.columns.push_back({builder_.column(name, expr->type), expr});
+  return map_.columns.back().column;
+}
+
+NodePtr Projection::finish() {
+  return map_.columns.empty() ? input_ : builder_.node(std::move(map_), {input_});
+}
+
+}  // namespace crosswind::sql

@@ -1,0 +1,67 @@
+// Makes the nodes and columns of one logical plan, and refuses a plan that grows too large.
+#pragma once
+
+#include <deque>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "plan/plan.h"
+
+namespace crosswind::sql {
+
+// A subquery in an expression, waiting to be joined to the rows that the expression is about.
+struct Subquery {
+  Join join;
+  NodePtr node;
+};
+
+class PlanBuilder {
+ public:
+  ColumnRef column(std::string_view name, Type type) {
+    return plan_.names.add(std::string(name), type);
+  }
+  const std::string& name_of(ColumnId column) const { return plan_.names[column]; }
+  // Keeps a name that is in no syntax tree or table alive for as long as the builder.
+  std::string_view keep(std::string name) { return kept_.emplace_back(std::move(name)); }
+
+  // Mutable, since a scan gains its columns as the query names them.
+  std::shared_ptr<Node> node(Operator op, std::vector<NodePtr> inputs = {});
+  NodePtr one_row();
+  NodePtr filter(NodePtr input, const ExprPtr& condition);
+  NodePtr distinct(NodePtr input, const std::vector<ColumnRef>& columns);
+  // Consumes the subqueries.
+  NodePtr join_all(NodePtr input, std::vector<Subquery>& subqueries);
+  // Gives its index in Plan::shared.
+  size_t share(NodePtr node);
+
+  Plan finish(NodePtr root, std::vector<ResultColumn> result);
+
+ private:
+  Plan plan_;
+  std::deque<std::string> kept_;
+  std::unordered_map<const Node*, size_t> heights_;
+  size_t nodes_ = 0;
+};
+
+// Gives expressions over one input a column each, in one Map. The input's own columns and repeated
+// expressions need no new one.
+class Projection {
+ public:
+  Projection(PlanBuilder& builder, NodePtr input)
+      : builder_(builder), input_(std::move(input)), available_(output_columns(*input_)) {}
+
+  ColumnRef add(const ExprPtr& expr, std::string_view name);
+  NodePtr finish();
+
+ private:
+  PlanBuilder& builder_;
+  NodePtr input_;
+  std::vector<ColumnRef> available_;
+  Map map_;
+};
+
+bool contains(const std::vector<ColumnRef>& columns, ColumnId id);
+
+}  // namespace crosswind::sql

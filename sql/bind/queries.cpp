@@ -1,0 +1,180 @@
+// A whole query: WITH, set operations and LIMIT.
+#include "expression/evaluate.h"
+#include "sql/bind/query_binder.h"
+
+namespace crosswind::sql {
+
+std::vector<ColumnRef> Relation::columns() const {
+  std::vector<ColumnRef> columns;
+  for (const Output& output : outputs) {
+    columns.push_back(output.column);
+  }
+  return columns;
+}
+
+Relation QueryBinder::bind_query(const ast::Query& query, Scope* outer) {
+  const Level level(*this, query.position);
+  CommonTable* const enclosing = innermost_common_table_;
+  declare_common_tables(query, outer);
+  Relation relation;
+  if (const auto* select = std::get_if<ast::Select>(&query.body)) {
+    relation = bind_select(*select, query.order_by, outer);
+  } else if (const auto* values = std::get_if<ast::ValuesList>(&query.body)) {
+    relation = bind_order(bind_values(*values, outer), query.order_by, outer);
+  } else {
+    relation = bind_order(bind_set_operation(std::get<ast::SetOperation>(query.body), outer),
+                          query.order_by, outer);
+  }
+  relation.node = bind_limit(query, relation.node);
+  innermost_common_table_ = enclosing;
+  return relation;
+}
+
+Plan QueryBinder::finish(const Relation& relation) {
+  std::vector<ResultColumn> result;
+  for (const Relation::Output& output : relation.outputs) {
+    result.push_back({std::string(output.name), output.column});
+  }
+  return builder_.finish(relation.node, std::move(result));
+}
+
+void QueryBinder::declare_common_tables(const ast::Query& query, Scope* outer) {
+  for (const ast::CommonTable& table : query.with) {
+    for (const ast::CommonTable* earlier = query.with.data(); earlier != &table; ++earlier) {
+      if (earlier->name.text == table.name.text) {
+        fail_binding(table.name.position, "WITH defines \"{}\" twice", table.name.text);
+      }
+    }
+    common_tables_.push_back({&table, innermost_common_table_, outer});
+    innermost_common_table_ = &common_tables_.back();
+  }
+}
+
+// A query with one reader, or one that is correlated, is bound afresh where it is read.
+Relation QueryBinder::read_common_table(CommonTable& table) {
+  if (!table.shared_index) {
+    const size_t references = references_to(table.outer);
+    CommonTable* const reader_view = std::exchange(innermost_common_table_, table.previous);
+    Relation relation = bind_query(*table.definition->query, table.outer);
+    innermost_common_table_ = reader_view;
+    if (table.definition->readers <= 1 || references_to(table.outer) != references) {
+      return relation;
+    }
+    table.shared_index = builder_.share(relation.node);
+    table.outputs = std::move(relation.outputs);
+  }
+  SharedScan scan{*table.shared_index};
+  Relation relation{.outputs = table.outputs};
+  for (Relation::Output& output : relation.outputs) {
+    scan.columns.push_back({builder_.column(output.name, output.column.type), output.column.id});
+    output.column = scan.columns.back().column;
+  }
+  relation.node = builder_.node(std::move(scan));
+  return relation;
+}
+
+Relation QueryBinder::bind_set_operation(const ast::SetOperation& operation, Scope* outer) {
+  using enum ast::SetOperation::Kind;
+  std::vector<Relation> operands;
+  for (const ast::QueryPtr& query : operation.operands) {
+    operands.push_back(bind_query(*query, outer));
+    if (operands.back().outputs.size() != operands[0].outputs.size()) {
+      fail_binding(query->position, "this query has {} columns, but the one before it has {}",
+                   operands.back().outputs.size(), operands[0].outputs.size());
+    }
+  }
+  if (operands.size() == 1) {
+    return std::move(operands[0]);
+  }
+  const bool is_union = operation.kind == Union || operation.kind == UnionAll;
+  match_column_types(operands, is_union ? "UNION" : "INTERSECT or EXCEPT");
+  Relation result =
+      is_union ? union_all(operands) : Relation{operands[0].node, operands[0].outputs};
+  for (size_t i = 1; !is_union && i < operands.size(); ++i) {
+    Join join{operation.kind == Intersect ? JoinKind::Semi : JoinKind::Anti};
+    for (size_t c = 0; c < result.outputs.size(); ++c) {
+      join.predicates.push_back(compare(Comparison::NotDistinct, result.outputs[c].operand(),
+                                        operands[i].outputs[c].operand()));
+    }
+    result.node = builder_.node(std::move(join), {result.node, operands[i].node});
+  }
+  if (operation.kind != UnionAll) {
+    result.node = builder_.distinct(result.node, result.columns());
+  }
+  return result;
+}
+
+void QueryBinder::match_column_types(std::span<Relation> operands, std::string_view clause) {
+  std::vector<ExprList> columns;
+  for (size_t c = 0; c < operands[0].outputs.size(); ++c) {
+    Operands column;
+    for (const Relation& operand : operands) {
+      column.push_back(operand.outputs[c].operand());
+    }
+    columns.push_back(cast_together(column, clause));
+  }
+  for (size_t i = 0; i < operands.size(); ++i) {
+    Projection projection(builder_, operands[i].node);
+    for (size_t c = 0; c < columns.size(); ++c) {
+      Relation::Output& output = operands[i].outputs[c];
+      if (output.column.type != columns[c][i]->type) {
+        output.column = projection.add(columns[c][i], output.name);
+      }
+      output.literal = nullptr;
+    }
+    operands[i].node = projection.finish();
+  }
+}
+
+Relation QueryBinder::union_all(std::span<const Relation> operands) {
+  Relation result{.outputs = operands[0].outputs};
+  for (Relation::Output& output : result.outputs) {
+    output.column = builder_.column(output.name, output.column.type);
+  }
+  UnionAll all{result.columns()};
+  std::vector<NodePtr> inputs;
+  for (const Relation& operand : operands) {
+    inputs.push_back(operand.node);
+    std::vector<ColumnId>& sources = all.sources.emplace_back();
+    for (const Relation::Output& output : operand.outputs) {
+      sources.push_back(output.column.id);
+    }
+  }
+  result.node = builder_.node(std::move(all), std::move(inputs));
+  return result;
+}
+
+NodePtr QueryBinder::bind_limit(const ast::Query& query, NodePtr input) {
+  const Limit limit{bind_row_count(query.limit, "LIMIT"),
+                    bind_row_count(query.offset, "OFFSET").value_or(0)};
+  return limit.count || limit.offset > 0 ? builder_.node(limit, {input}) : input;
+}
+
+std::optional<uint64_t> QueryBinder::bind_row_count(const std::optional<ast::Expression>& count,
+                                                    std::string_view clause) {
+  if (!count) {
+    return std::nullopt;
+  }
+  Scope scope{.clause = clause};
+  const ExprPtr expr = resolve(bind(*count, scope), kBigInt);
+  if (!scope.subqueries.empty()) {
+    fail_unsupported(count->position, "subqueries in LIMIT and OFFSET");
+  }
+  if (!expr->type.is_number()) {
+    fail_binding(count->position, "{} needs a number, not {}", clause, expr->type.to_string());
+  }
+  const Value value = at(count->position, [&] {
+    return expr->kind == ExprKind::Constant && expr->type.is_integer()
+               ? expr->constant
+               : evaluate(make_cast(expr, kBigInt));
+  });
+  if (value.is_null()) {
+    return std::nullopt;
+  }
+  if (value.as_integer() < 0) {
+    fail_binding(count->position, "{} must not be negative", clause);
+  }
+  return static_cast<uint64_t>(value.as_integer());
+}
+
+}  // namespace crosswind::sql

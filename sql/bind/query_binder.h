@@ -1,0 +1,166 @@
+// Binds one query and all that is nested in it. Each group of methods is defined in the file named
+// above it.
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "sql/bind/dates.h"
+#include "sql/bind/operand.h"
+#include "sql/bind/scope.h"
+#include "sql/binder.h"
+
+namespace crosswind::sql {
+
+// A bound query.
+struct Relation {
+  struct Output {
+    std::string_view name;
+    ColumnRef column;
+    Position position = 0;
+    // Set if it is an untyped literal, which a set operation or an INSERT may yet give a type.
+    ExprPtr literal;
+
+    Operand operand() const {
+      return {literal ? literal : make_column(column), position, literal != nullptr};
+    }
+  };
+
+  NodePtr node;
+  std::vector<Output> outputs;
+  std::vector<SortKey> order;  // Of its own ORDER BY.
+
+  std::vector<ColumnRef> columns() const;
+};
+
+// A bound item of a FROM clause.
+struct Source {
+  NodePtr node;
+  NamedColumns columns;
+};
+
+const TablePtr& find_table(std::string_view name, Position position, const Snapshot& tables,
+                           std::vector<std::string> other_names = {});
+
+class QueryBinder {
+ public:
+  explicit QueryBinder(const BindContext& context) : context_(context) {}
+
+  PlanBuilder& builder() { return builder_; }
+
+  // queries.cpp
+  Relation bind_query(const ast::Query& query, Scope* outer);
+  Plan finish(const Relation& relation);
+
+  // values.cpp
+  // The columns take the types of `targets`, if there are any.
+  Relation bind_values(const ast::ValuesList& values, Scope* outer,
+                       std::span<const ColumnDefinition> targets = {});
+
+ private:
+  // One query of a WITH clause, in a chain of those in view.
+  struct CommonTable {
+    const ast::CommonTable* definition = nullptr;
+    CommonTable* previous = nullptr;
+    Scope* outer = nullptr;
+    // Set once it is in Plan::shared.
+    std::optional<size_t> shared_index;
+    std::vector<Relation::Output> outputs;
+  };
+
+  // One column of a SELECT's result, or a sort key that is not in it.
+  struct Item {
+    std::string_view name;
+    Operand value;
+    const ast::Expression* syntax = nullptr;  // Null if it comes from a star...
+    const NamedColumn* column = nullptr;      // ...which stands for this.
+  };
+
+  // The text is not all that nests: a WITH query is bound where it is read.
+  class Level {
+   public:
+    Level(QueryBinder& binder, Position position) : depth_(binder.depth_) {
+      check_nesting(++depth_, position);
+    }
+    ~Level() { --depth_; }
+
+   private:
+    size_t& depth_;
+  };
+
+  // queries.cpp
+  void declare_common_tables(const ast::Query& query, Scope* outer);
+  Relation read_common_table(CommonTable& table);
+  Relation bind_set_operation(const ast::SetOperation& operation, Scope* outer);
+  void match_column_types(std::span<Relation> operands, std::string_view clause);
+  Relation union_all(std::span<const Relation> operands);
+  NodePtr bind_limit(const ast::Query& query, NodePtr input);
+  std::optional<uint64_t> bind_row_count(const std::optional<ast::Expression>& count,
+                                         std::string_view clause);
+
+  // select.cpp
+  Relation bind_select(const ast::Select& select, std::span<const ast::OrderItem> order_by,
+                       Scope* outer);
+  Relation bind_order(Relation relation, std::span<const ast::OrderItem> order_by, Scope* outer);
+  std::vector<Item> expand_items(const ast::Select& select, Scope& scope);
+  void bind_item(Item& item, Scope& scope);
+  void bind_group_by(const ast::Select& select, std::vector<Item>& items, Scope& scope,
+                     Grouping& grouping);
+  std::optional<size_t> find_item(const ast::Expression& reference, std::span<Item> items,
+                                  Scope& scope);
+  std::vector<size_t> bind_sort_items(std::span<const ast::OrderItem> order_by,
+                                      std::vector<Item>& items, Scope& scope);
+  Relation project(NodePtr input, std::span<const Item> items);
+  void sort(Relation& relation, std::span<const ast::OrderItem> order_by,
+            std::span<const size_t> sort_items);
+
+  // from.cpp
+  // A LATERAL subquery sees `lateral`, and everything else only `outer`.
+  Source bind_from(std::span<const ast::TableReference> from, Scope* outer);
+  Source bind_source(const ast::TableReference& table, Scope* outer, Scope* lateral);
+  Source bind_named_table(const ast::NamedTable& name, const ast::TableReference& table);
+  Source bind_system_table(const ast::NamedTable& name, Position position);
+  static Source source_of(const Relation& relation);
+
+  // joins.cpp
+  Source bind_join(const ast::JoinedTable& join, Position position, Scope* outer, Scope* lateral);
+  Source join_on(const ast::JoinedTable& join, Source left, Source right, Scope* outer);
+  Source join_using(const ast::JoinedTable& join, const std::vector<ast::Name>& names, Source left,
+                    Source right);
+  NodePtr make_join(ast::JoinedTable::Kind kind, NodePtr left, NodePtr right,
+                    const ExprPtr& condition, std::vector<Subquery> subqueries);
+  static void append_columns(NamedColumns& columns, const NamedColumns& more, Position position);
+
+  // expressions.cpp
+  Operand bind(const ast::Expression& expression, Scope& scope);
+  Operands bind_each(std::span<const ast::Expression> expressions, Scope& scope);
+  // A row's fields, or any other expression as a row of one.
+  Operands bind_row(const ast::Expression& expression, Scope& scope);
+  ExprPtr bind_condition(const ast::Expression& condition, Scope& scope, std::string_view clause);
+  ExprPtr bind_typed(const ast::Expression& expression, Scope& scope);
+  ExprPtr bind_predicate(const ast::Expression& predicate, Scope& scope);
+  ExprPtr bind_arithmetic(const ast::Expression& arithmetic, Scope& scope);
+  Interval bind_interval(const ast::Expression& interval, Scope& scope);
+  ExprPtr bind_in_list(const ast::Expression& in, Scope& scope);
+  ExprPtr bind_case(const ast::Expression& expression, Scope& scope);
+
+  // calls.cpp
+  ExprPtr bind_call(const ast::Expression& call, Scope& scope);
+  ExprPtr bind_aggregate(const ast::Expression& call, const AggregateFunction& function,
+                         Scope& scope);
+  ExprPtr bind_aggregate_argument(const ast::Expression& call, Scope& scope);
+
+  // subqueries.cpp
+  Operands bind_scalar_subquery(const ast::Query& query, Scope& scope);
+  ExprPtr bind_marked_subquery(const ast::Expression& subquery, Scope& scope);
+
+  const BindContext& context_;
+  PlanBuilder builder_;
+  std::deque<CommonTable> common_tables_;
+  CommonTable* innermost_common_table_ = nullptr;
+  size_t depth_ = 0;
+};
+
+}  // namespace crosswind::sql

@@ -1,0 +1,102 @@
+#include "sql/bind/scope.h"
+
+#include <algorithm>
+
+namespace crosswind::sql {
+
+ColumnRef NamedColumn::read(PlanBuilder& builder) const {
+  if (!scan) {
+    return column;
+  }
+  const auto found = std::ranges::find(scan->columns, index, &TableColumn::index);
+  if (found != scan->columns.end()) {
+    return found->column;
+  }
+  const TableDefinition& definition = scan->table->definition;
+  const ColumnDefinition& declared = definition.columns[index];
+  const ColumnRef added = builder.column(
+      scan->alias == definition.name ? declared.name : scan->alias + "." + declared.name,
+      declared.type);
+  scan->columns.push_back({added, index});
+  return added;
+}
+
+const NamedColumn* Scope::find(std::string_view table, std::string_view name,
+                               Position position) const {
+  const NamedColumn* found = nullptr;
+  for (const NamedColumn& column : columns) {
+    if (column.name != name || (table.empty() ? column.merged : column.table != table)) {
+      continue;
+    }
+    if (found) {
+      const bool qualifying_helps =
+          found->table != column.table && !found->table.empty() && !column.table.empty();
+      fail_binding(position, "column \"{}\" is ambiguous{}", name,
+                   qualifying_helps
+                       ? fmt::format(": write {0}.{2} or {1}.{2}", found->table, column.table, name)
+                       : "");
+    }
+    found = &column;
+  }
+  return found;
+}
+
+bool Scope::has_table(std::string_view table) const {
+  return std::ranges::find(columns, table, &NamedColumn::table) != columns.end();
+}
+
+ColumnRef Scope::use(const NamedColumn& column, Position position, PlanBuilder& builder) {
+  ++references;
+  uses.push_back({column.read(builder), &column, position});
+  return uses.back().column;
+}
+
+ColumnRef Scope::resolve(const ast::Expression& name, PlanBuilder& builder) {
+  for (Scope* scope = this; scope; scope = scope->outer) {
+    if (const NamedColumn* column = scope->find(name.qualifier, name.text, name.position)) {
+      const ColumnRef found = scope->use(*column, name.position, builder);
+      scope->uses.back().in_subquery = scope != this;
+      return found;
+    }
+    // A table hides any outer one of its name.
+    if (!name.qualifier.empty() && scope->has_table(name.qualifier)) {
+      break;
+    }
+  }
+  fail_unknown(name);
+}
+
+void Scope::fail_unknown(const ast::Expression& name) const {
+  std::vector<std::string> tables;
+  std::vector<std::string> names;
+  for (const Scope* scope = this; scope; scope = scope->outer) {
+    for (const NamedColumn& column : scope->columns) {
+      if (!column.table.empty()) {
+        tables.emplace_back(column.table);
+      }
+      if (name.qualifier.empty() || column.table == name.qualifier) {
+        names.emplace_back(column.name);
+      }
+    }
+  }
+  if (name.qualifier.empty()) {
+    fail_binding(name.position, "column \"{}\" does not exist{}", name.text,
+                 suggestion(name.text, names));
+  }
+  if (names.empty() || name.kind == ast::Kind::Star) {
+    fail_binding(name.position, "no table \"{}\" is in view here{}", name.qualifier,
+                 suggestion(name.qualifier, tables));
+  }
+  fail_binding(name.position, "table \"{}\" has no column \"{}\"{}", name.qualifier, name.text,
+               suggestion(name.text, names));
+}
+
+size_t references_to(const Scope* scope) {
+  size_t references = 0;
+  for (; scope; scope = scope->outer) {
+    references += scope->references;
+  }
+  return references;
+}
+
+}  // namespace crosswind::sql

@@ -1,0 +1,123 @@
+// The grammar: recursive descent, with precedence climbing for operators. It never backtracks.
+// Each group of rules is defined in the file named above it.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "sql/ast.h"
+#include "sql/parse/token_stream.h"
+
+namespace crosswind::sql {
+
+// As in PostgreSQL, loosest first.
+enum class Precedence : uint8_t {
+  None,
+  Or,
+  And,
+  Not,
+  Is,
+  Comparison,
+  Membership,  // BETWEEN, IN and LIKE.
+  Concatenation,
+  Sum,
+  Product,
+  Power,
+  Sign,
+  Cast,
+};
+
+template <class... Children>
+ast::Expression syntax_node(ast::Kind kind, Position position, Children... children) {
+  ast::Expression node{kind, position};
+  node.children.reserve(sizeof...(children));
+  (node.children.push_back(std::move(children)), ...);
+  return node;
+}
+
+template <class... Arguments>
+ast::Expression call_node(std::string_view function, Position position, Arguments... arguments) {
+  ast::Expression node = syntax_node(ast::Kind::Call, position, std::move(arguments)...);
+  node.text = function;
+  return node;
+}
+
+inline ast::Expression literal_node(ast::Kind kind, Position position, std::string text) {
+  return {.kind = kind, .position = position, .text = std::move(text)};
+}
+
+class Grammar : private TokenStream {
+ public:
+  using TokenStream::TokenStream;
+
+  std::vector<ast::Statement> script();
+
+ private:
+  // statements.cpp
+  ast::Statement statement();
+  ast::CreateTable create_table();
+  void table_element(ast::CreateTable& table);
+  bool constraint(ast::CreateTable& table, ast::ColumnDeclaration* column);
+  ast::DropTable drop_table();
+  ast::Insert insert();
+  ast::Copy copy();
+  ast::Explain explain();
+  ast::Set set();
+  ast::Name table_name();
+  ast::Option option();
+
+  // queries.cpp
+  bool next_is_query_in_parentheses() const;
+  ast::QueryPtr query();
+  ast::QueryPtr query_in_parentheses();
+  ast::CommonTable common_table();
+  ast::QueryPtr set_operations(bool intersections_only);
+  std::optional<ast::SetOperation::Kind> set_operator(bool intersections_only);
+  ast::QueryPtr simple_query();
+  void select(ast::Select& select);
+  ast::SelectItem select_item();
+  void group_by(ast::Select& select);
+  ast::OrderItem order_item();
+  void limit_and_offset(ast::Query& query);
+
+  // tables.cpp
+  ast::TableReference joined_tables();
+  ast::JoinedTable::Kind join_operator();
+  ast::TableReference table_primary();
+  ast::NamedTable named_table();
+
+  // operators.cpp
+  // Stops before any operator that binds no tighter than `floor`.
+  ast::Expression expression(Precedence floor = Precedence::None);
+  std::vector<ast::Expression> expression_list();
+  Precedence next_precedence() const;
+  ast::Expression prefixed();
+  ast::Expression infix(ast::Expression left, Precedence precedence);
+  ast::Expression comparison(ast::Expression left);
+  ast::Expression is_test(ast::Expression left);
+  ast::Expression membership(ast::Expression left);
+  ast::Expression between(ast::Expression left, Position where);
+  ast::Expression any(ast::Expression left, Comparison comparison, Position where);
+
+  // primaries.cpp
+  ast::Expression primary();
+  ast::Expression row_or_subquery();
+  ast::Expression column();
+  ast::Expression case_expression();
+  ast::Expression call();
+  void arguments(ast::Expression& call);
+  void substring_arguments(ast::Expression& call);
+  void trim_arguments(ast::Expression& call);
+
+  // types.cpp
+  ast::TypeName type_name();
+  // Parses the type that `input` is cast to.
+  ast::Expression cast(ast::Expression input, Position where);
+  std::optional<ast::Expression> typed_literal();
+  ast::Expression interval_literal();
+
+  // Those in view, innermost last.
+  std::vector<std::vector<ast::CommonTable>*> with_clauses_;
+};
+
+}  // namespace crosswind::sql

@@ -1,0 +1,223 @@
+// Prefix, infix and postfix operators, by precedence climbing.
+#include <algorithm>
+
+#include "sql/parse/grammar.h"
+
+namespace crosswind::sql {
+namespace {
+
+using ast::Kind;
+
+struct ComparisonOperator {
+  std::string_view symbol;
+  Comparison comparison;
+  Comparison opposite;
+};
+
+constexpr ComparisonOperator kComparisons[] = {
+    {"=", Comparison::Equal, Comparison::NotEqual},
+    {"<>", Comparison::NotEqual, Comparison::Equal},
+    {"!=", Comparison::NotEqual, Comparison::Equal},
+    {"<", Comparison::Less, Comparison::GreaterEqual},
+    {"<=", Comparison::LessEqual, Comparison::Greater},
+    {">", Comparison::Greater, Comparison::LessEqual},
+    {">=", Comparison::GreaterEqual, Comparison::Less},
+};
+
+// In the order of Arithmetic.
+constexpr std::string_view kArithmeticSymbols = "+-*/%";
+
+constexpr std::pair<std::string_view, Precedence> kPrecedences[] = {
+    {"or", Precedence::Or},
+    {"and", Precedence::And},
+    {"is", Precedence::Is},
+    {"isnull", Precedence::Is},
+    {"notnull", Precedence::Is},
+    {"between", Precedence::Membership},
+    {"in", Precedence::Membership},
+    {"like", Precedence::Membership},
+    {"ilike", Precedence::Membership},
+    {"similar", Precedence::Membership},
+    {"~", Precedence::Membership},
+    {"||", Precedence::Concatenation},
+    {"+", Precedence::Sum},
+    {"-", Precedence::Sum},
+    {"*", Precedence::Product},
+    {"/", Precedence::Product},
+    {"%", Precedence::Product},
+    {"^", Precedence::Power},
+    {"::", Precedence::Cast},
+};
+
+const ComparisonOperator* find_comparison(std::string_view symbol) {
+  const auto* found = std::ranges::find(kComparisons, symbol, &ComparisonOperator::symbol);
+  return found == std::end(kComparisons) ? nullptr : found;
+}
+
+ast::Expression negated_if(bool negated, ast::Expression input) {
+  const Position where = input.position;
+  return negated ? syntax_node(Kind::Not, where, std::move(input)) : std::move(input);
+}
+
+ast::Expression compared(Comparison comparison, Position where, ast::Expression left,
+                         ast::Expression right) {
+  ast::Expression node = syntax_node(Kind::Compare, where, std::move(left), std::move(right));
+  node.detail = comparison;
+  return node;
+}
+
+}  // namespace
+
+ast::Expression Grammar::expression(Precedence floor) {
+  Level level(*this);
+  ast::Expression left = prefixed();
+  for (Precedence next = next_precedence(); next > floor; next = next_precedence()) {
+    if (next > Precedence::And) {
+      level.push_down();
+      left = infix(std::move(left), next);
+      continue;
+    }
+    const Kind connective = next == Precedence::And ? Kind::And : Kind::Or;
+    const Position where = advance().position;
+    if (left.kind != connective) {
+      level.push_down();
+      left = syntax_node(connective, where, std::move(left));
+    }
+    left.children.push_back(expression(next));
+  }
+  return left;
+}
+
+std::vector<ast::Expression> Grammar::expression_list() {
+  return comma_list([&] { return expression(); });
+}
+
+Precedence Grammar::next_precedence() const {
+  const bool negated = next_is("not");
+  const std::string_view symbol = key(negated ? 1 : 0);
+  for (const auto& [candidate, precedence] : kPrecedences) {
+    if (candidate == symbol && (!negated || precedence == Precedence::Membership)) {
+      return precedence;
+    }
+  }
+  return !negated && find_comparison(symbol) ? Precedence::Comparison : Precedence::None;
+}
+
+ast::Expression Grammar::prefixed() {
+  const Position where = position();
+  if (accept("not")) {
+    return syntax_node(Kind::Not, where, expression(Precedence::Not));
+  }
+  if (accept("+")) {
+    return expression(Precedence::Sign);
+  }
+  if (!accept("-")) {
+    return primary();
+  }
+  ast::Expression input = expression(Precedence::Sign);
+  if (input.kind != Kind::Number) {
+    return syntax_node(Kind::Negate, where, std::move(input));
+  }
+  // The sign is part of a number, so that -2147483648 is an INTEGER.
+  return literal_node(Kind::Number, where,
+                      input.text.starts_with('-') ? input.text.substr(1) : "-" + input.text);
+}
+
+ast::Expression Grammar::infix(ast::Expression left, Precedence precedence) {
+  switch (precedence) {
+    case Precedence::Is:
+      return is_test(std::move(left));
+    case Precedence::Comparison:
+      return comparison(std::move(left));
+    case Precedence::Membership:
+      return membership(std::move(left));
+    default:
+      break;
+  }
+  const Token& symbol = advance();
+  if (precedence == Precedence::Cast) {
+    return cast(std::move(left), symbol.position);
+  }
+  ast::Expression node =
+      syntax_node(Kind::Call, symbol.position, std::move(left), expression(precedence));
+  if (precedence == Precedence::Sum || precedence == Precedence::Product) {
+    node.kind = Kind::Arithmetic;
+    node.detail = static_cast<Arithmetic>(kArithmeticSymbols.find(symbol.text));
+  } else {
+    node.text = precedence == Precedence::Power ? "power" : "||";
+  }
+  return node;
+}
+
+ast::Expression Grammar::comparison(ast::Expression left) {
+  const ComparisonOperator& symbol = *find_comparison(key());
+  const Position where = advance().position;
+  if (accept("any") || accept("some")) {
+    return any(std::move(left), symbol.comparison, where);
+  }
+  if (accept("all")) {
+    return negated_if(true, any(std::move(left), symbol.opposite, where));
+  }
+  return compared(symbol.comparison, where, std::move(left), expression(Precedence::Comparison));
+}
+
+ast::Expression Grammar::any(ast::Expression left, Comparison comparison, Position where) {
+  ast::Expression node = syntax_node(Kind::Any, where, std::move(left));
+  node.detail = comparison;
+  node.query = query_in_parentheses();
+  return node;
+}
+
+ast::Expression Grammar::is_test(ast::Expression left) {
+  const Position where = position();
+  const bool short_form = !accept("is");
+  const bool negated = accept(short_form ? "notnull" : "not");
+  if (short_form ? negated || accept("isnull") : accept("null") || accept("unknown")) {
+    return negated_if(negated, syntax_node(Kind::IsNull, where, std::move(left)));
+  }
+  if (accept("distinct", "from")) {
+    return negated_if(!negated, compared(Comparison::NotDistinct, where, std::move(left),
+                                         expression(Precedence::Is)));
+  }
+  if (!next_is_any({"true", "false"})) {
+    fail_expected("NULL, TRUE, FALSE, UNKNOWN or DISTINCT FROM");
+  }
+  const bool is_false = next_is("false");
+  advance();
+  return negated_if(negated,
+                    syntax_node(Kind::IsTrue, where, negated_if(is_false, std::move(left))));
+}
+
+ast::Expression Grammar::membership(ast::Expression left) {
+  const Position where = position();
+  const bool negated = accept("not");
+  refuse("similar", "regular expressions");
+  refuse("~", "regular expressions");
+  if (accept("between")) {
+    return negated_if(negated, between(std::move(left), where));
+  }
+  if (!accept("in")) {
+    ast::Expression like = call_node(label().text, where, std::move(left));
+    like.children.push_back(expression(Precedence::Membership));
+    if (accept("escape")) {
+      like.children.push_back(expression(Precedence::Membership));
+    }
+    return negated_if(negated, std::move(like));
+  }
+  if (next_is_query_in_parentheses()) {
+    return negated_if(negated, any(std::move(left), Comparison::Equal, where));
+  }
+  ast::Expression in{Kind::InList, where, parenthesized([&] { return expression_list(); })};
+  in.children.insert(in.children.begin(), std::move(left));
+  return negated_if(negated, std::move(in));
+}
+
+ast::Expression Grammar::between(ast::Expression left, Position where) {
+  refuse("symmetric", "symmetric ranges");
+  ast::Expression low = expression(Precedence::Membership);
+  expect("and");
+  return syntax_node(Kind::Between, where, std::move(left), std::move(low),
+                     expression(Precedence::Membership));
+}
+
+}  // namespace crosswind::sql

@@ -1,0 +1,86 @@
+// The items of a FROM clause.
+#include "sql/parse/grammar.h"
+
+namespace crosswind::sql {
+
+ast::TableReference Grammar::joined_tables() {
+  Level level(*this);
+  ast::TableReference table = table_primary();
+  while (next_is_any({"join", "inner", "left", "right", "full", "cross", "natural"})) {
+    level.push_down();
+    const Position where = position();
+    const bool cross = accept("cross", "join");
+    ast::JoinedTable join{.left = std::make_unique<ast::TableReference>(std::move(table))};
+    if (!cross) {
+      join.natural = accept("natural");
+      join.kind = join_operator();
+    }
+    if (cross || join.natural) {
+      join.right = std::make_unique<ast::TableReference>(table_primary());
+    } else {
+      // Joins before the condition nest to the right: a JOIN b JOIN c ON p ON q.
+      join.right = std::make_unique<ast::TableReference>(joined_tables());
+      if (accept("using")) {
+        join.using_columns = name_list();
+      } else {
+        expect("on");
+        join.condition = expression();
+      }
+    }
+    table = {where, std::move(join)};
+  }
+  return table;
+}
+
+ast::JoinedTable::Kind Grammar::join_operator() {
+  using enum ast::JoinedTable::Kind;
+  ast::JoinedTable::Kind kind = Inner;
+  if (accept("left")) {
+    kind = Left;
+  } else if (accept("right")) {
+    kind = Right;
+  } else if (accept("full")) {
+    kind = Full;
+  }
+  accept(kind == Inner ? "inner" : "outer");
+  expect("join");
+  return kind;
+}
+
+ast::TableReference Grammar::table_primary() {
+  ast::TableReference table{position()};
+  const bool lateral = accept("lateral");
+  if (next_is_name() && next_is("(", 1)) {
+    fail_unsupported(position(), "table functions");
+  }
+  if (lateral || next_is_query_in_parentheses()) {
+    table.source = ast::DerivedTable{query_in_parentheses(), lateral};
+  } else if (next_is("(")) {
+    table = parenthesized([&] { return joined_tables(); });
+  } else {
+    table.source = named_table();
+  }
+  if (accept("as") || next_is_name()) {
+    table.alias = name();
+    table.column_aliases = optional_name_list();
+  }
+  return table;
+}
+
+ast::NamedTable Grammar::named_table() {
+  std::string first = name().text;
+  if (accept(".")) {
+    return {std::move(first), label().text};
+  }
+  for (auto with = with_clauses_.rbegin(); with != with_clauses_.rend(); ++with) {
+    for (ast::CommonTable& table : **with) {
+      if (table.name.text == first) {
+        ++table.readers;
+        return {"", std::move(first)};
+      }
+    }
+  }
+  return {"", std::move(first)};
+}
+
+}  // namespace crosswind::sql
