@@ -23,3 +23,13 @@ crosswind_test(sql crosswind_sql)
 crosswind_test(optimizer crosswind_optimizer crosswind_sql)
 crosswind_test(exec crosswind_engine)
 crosswind_test(engine crosswind_engine)
+
+file(GLOB sources CONFIGURE_DEPENDS sqllogictest/*.cpp)
+add_executable(sqllogictest ${sources})
+# The format hashes long answers with MD5, which LLVM has.
+target_link_libraries(sqllogictest PRIVATE crosswind_engine LLVM::shared)
+file(GLOB scripts CONFIGURE_DEPENDS sqllogictest/*.slt)
+foreach(script ${scripts})
+  cmake_path(GET script STEM name)
+  add_test(NAME sqllogictest/${name} COMMAND sqllogictest ${script})
+endforeach()

@@ -1,0 +1,118 @@
+#include "engine/answer.h"
+
+#include <nlohmann/json.hpp>
+
+#include "plan/explain.h"
+#include "storage/arrow_export.h"
+
+namespace crosswind {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+const ExecutionProfile* execution_of(const Answer& answer) {
+  return answer.query && answer.query->execution ? &*answer.query->execution : nullptr;
+}
+
+Json measurements(const Answer& answer) {
+  const ExecutionProfile* execution = execution_of(answer);
+  const double plan_ms = answer.parse_ms + answer.bind_ms + answer.optimize_ms;
+  return {{"parse_ms", answer.parse_ms},
+          {"bind_ms", answer.bind_ms},
+          {"optimize_ms", answer.optimize_ms},
+          {"plan_ms", plan_ms},
+          {"compile_ms", execution ? execution->compile_ms : 0.0},
+          {"run_ms", execution ? execution->run_ms : answer.total_ms - plan_ms},
+          {"total_ms", answer.total_ms},
+          {"peak_memory_bytes", answer.budget->peak()}};
+}
+
+Json to_json(const OptimizerProfile& optimizer) {
+  Json passes = Json::array();
+  for (const auto& [name, time_ms, changed] : optimizer.passes) {
+    passes.push_back({{"name", name}, {"time_ms", time_ms}, {"changed", changed}});
+  }
+  return {{"passes", passes}, {"counters", optimizer.counters}, {"fallbacks", optimizer.fallbacks}};
+}
+
+}  // namespace
+
+std::string json_text(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+void Answer::set_text_rows(std::vector<std::string> column_names,
+                           const std::vector<std::vector<std::string>>& rows) {
+  names = std::move(column_names);
+  types.assign(names.size(), kVarchar);
+  chunks.clear();
+  Chunk& chunk = chunks.emplace_back(Chunk{.rows = rows.size()});
+  for (size_t c = 0; c < names.size(); ++c) {
+    Column& column = chunk.columns.emplace_back(kVarchar);
+    for (const std::vector<std::string>& row : rows) {
+      column.append(Value::text(row[c]));
+    }
+  }
+}
+
+Json Answer::profile_json() const {
+  Json profile = measurements(*this);
+  if (query) {
+    profile["optimizer"] = to_json(query->optimizer);
+    profile["plan"] = plan_to_json(query->plan, execution_of(*this));
+    Json& order_by = profile["order_by"] = Json::array();
+    for (const std::optional<size_t>& position : query->order_by) {
+      order_by.push_back(position ? Json(*position) : Json());
+    }
+  }
+  return profile;
+}
+
+std::string Answer::profile_text() const {
+  std::string text = plan_to_text(query->plan, execution_of(*this));
+  for (const std::string& fallback : query->optimizer.fallbacks) {
+    text += fmt::format("Fallback: {}\n", fallback);
+  }
+  text += fmt::format("Planning parse_ms={:.3f} bind_ms={:.3f} optimize_ms={:.3f}", parse_ms,
+                      bind_ms, optimize_ms);
+  if (const ExecutionProfile* execution = execution_of(*this)) {
+    text += fmt::format(
+        "\nExecution compile_ms={:.3f} run_ms={:.3f} total_ms={:.3f} peak_memory_bytes={}",
+        execution->compile_ms, execution->run_ms, total_ms, budget->peak());
+  }
+  return text;
+}
+
+const std::vector<std::string>& Result::names() const { return state_->names; }
+const std::vector<Type>& Result::types() const { return state_->types; }
+const std::vector<Chunk>& Result::chunks() const { return state_->chunks; }
+
+size_t Result::row_count() const {
+  size_t rows = 0;
+  for (const Chunk& chunk : chunks()) {
+    rows += chunk.rows;
+  }
+  return rows;
+}
+
+std::vector<std::vector<Value>> Result::rows() const {
+  std::vector<std::vector<Value>> rows;
+  rows.reserve(row_count());
+  for (const Chunk& chunk : chunks()) {
+    for (size_t r = 0; r < chunk.rows; ++r) {
+      std::vector<Value>& row = rows.emplace_back();
+      for (const Column& column : chunk.columns) {
+        row.push_back(column.at(r));
+      }
+    }
+  }
+  return rows;
+}
+
+void Result::to_arrow(ArrowArrayStream* out) const {
+  export_stream(names(), types(), {state_, &state_->chunks}, out);
+}
+
+std::string Result::profile() const { return json_text(state_->profile_json()); }
+
+}  // namespace crosswind

@@ -1,0 +1,48 @@
+// What a statement produced and what that took: all that stands behind a Result.
+#pragma once
+
+#include <memory>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/crosswind.h"
+#include "optimizer/optimizer.h"
+#include "plan/profile.h"
+
+namespace crosswind {
+
+struct QueryProfile {
+  Plan plan;  // Physical. The execution profile points into it.
+  std::vector<std::optional<size_t>> order_by;
+  OptimizerProfile optimizer;
+  std::optional<ExecutionProfile> execution;  // None if it was only explained.
+};
+
+struct Result::State {
+  std::shared_ptr<MemoryBudget> budget;  // First, so that it outlives the chunks drawn on it.
+  std::vector<std::string> names;
+  std::vector<Type> types;
+  std::vector<Chunk> chunks;
+
+  double parse_ms = 0;
+  double bind_ms = 0;
+  double optimize_ms = 0;
+  double total_ms = 0;
+  std::optional<QueryProfile> query;
+
+  // Replaces the rows by ones of VARCHARs.
+  void set_text_rows(std::vector<std::string> column_names,
+                     const std::vector<std::vector<std::string>>& rows);
+  nlohmann::ordered_json profile_json() const;
+  // The plan as a tree, and below it the times.
+  std::string profile_text() const;
+};
+
+using Answer = Result::State;
+
+// Names and constants may hold any bytes; those that are not UTF-8 are replaced.
+std::string json_text(const nlohmann::ordered_json& json);
+
+}  // namespace crosswind

@@ -1,0 +1,147 @@
+// Databases and connections: what lasts from one statement to the next.
+#include <mutex>
+#include <nlohmann/json.hpp>
+
+#include "engine/crosswind.h"
+#include "engine/settings.h"
+#include "engine/statement_runner.h"
+#include "plan/explain.h"
+#include "sql/parser.h"
+
+namespace crosswind {
+namespace {
+
+// Carries an order to stop from any thread to the statement that is running, or to the next one of
+// the same script.
+class Cancellation {
+ public:
+  class Watch {
+   public:
+    Watch(Cancellation& cancellation, QueryContext& context) : cancellation_(cancellation) {
+      const std::lock_guard lock(cancellation.mutex_);
+      if (cancellation.requested_) {
+        context.cancel();
+        context.check_cancelled();
+      }
+      cancellation.running_ = &context;
+    }
+    ~Watch() {
+      const std::lock_guard lock(cancellation_.mutex_);
+      cancellation_.running_ = nullptr;
+    }
+
+   private:
+    Cancellation& cancellation_;
+  };
+
+  void request() {
+    const std::lock_guard lock(mutex_);
+    requested_ = true;
+    if (running_) {
+      running_->cancel();
+    }
+  }
+
+  void forget() {
+    const std::lock_guard lock(mutex_);
+    requested_ = false;
+  }
+
+ private:
+  std::mutex mutex_;
+  bool requested_ = false;
+  QueryContext* running_ = nullptr;
+};
+
+}  // namespace
+
+struct Database::State {
+  explicit State(const std::filesystem::path& folder) : catalog(folder) {}
+
+  Catalog catalog;
+};
+
+Database::Database(const std::filesystem::path& folder) : state_(std::make_shared<State>(folder)) {}
+
+struct Connection::State {
+  std::shared_ptr<Catalog> catalog;
+  Settings settings;
+  std::function<bool()> interrupted;
+  Cancellation cancellation;
+  double parse_ms = 0;  // Of the latest script.
+
+  std::vector<sql::ast::Statement> begin_script(std::string_view text) {
+    cancellation.forget();
+    const Stopwatch clock;
+    std::vector<sql::ast::Statement> statements = sql::parse(text);
+    parse_ms = clock.milliseconds();
+    return statements;
+  }
+
+  std::shared_ptr<const Answer> run(std::string_view text, const sql::ast::Statement& statement) {
+    QueryContext context(settings, interrupted);
+    const Cancellation::Watch watch(cancellation, context);
+    return StatementRunner(text, parse_ms, *catalog, settings, context).run(statement);
+  }
+};
+
+Connection::Connection(const Database& database) : state_(std::make_unique<State>()) {
+  state_->catalog = {database.state_, &database.state_->catalog};
+}
+
+Connection::Connection(Connection&&) noexcept = default;
+Connection& Connection::operator=(Connection&&) noexcept = default;
+Connection::~Connection() = default;
+
+Result Connection::sql(std::string_view text) {
+  const std::vector<sql::ast::Statement> statements = state_->begin_script(text);
+  if (statements.empty()) {
+    return Result(std::make_shared<Answer>(Answer{std::make_shared<MemoryBudget>()}));
+  }
+  for (const sql::ast::Statement& statement : std::span(statements).first(statements.size() - 1)) {
+    state_->run(text, statement);
+    // Each statement of a long script may be too short to ask for itself.
+    if (state_->interrupted && state_->interrupted()) {
+      cancel();
+    }
+  }
+  return Result(state_->run(text, statements.back()));
+}
+
+std::string Connection::plan(std::string_view query) {
+  std::vector<sql::ast::Statement> statements = state_->begin_script(query);
+  auto* parsed = statements.size() == 1 ? std::get_if<sql::ast::QueryPtr>(&statements[0]) : nullptr;
+  if (!parsed) {
+    throw Error(ErrorKind::Syntax, "only a single query has a plan");
+  }
+  const auto answer = state_->run(query, sql::ast::Explain{std::move(*parsed)});
+  return json_text(plan_to_json(answer->query->plan));
+}
+
+void Connection::set(std::string_view name, std::string_view value) {
+  state_->settings.set(find_setting(name), value);
+}
+
+std::string Connection::get(std::string_view name) const {
+  return state_->settings.text(find_setting(name));
+}
+
+void Connection::cancel() { state_->cancellation.request(); }
+
+void Connection::set_interrupt_check(std::function<bool()> interrupted) {
+  state_->interrupted = std::move(interrupted);
+}
+
+std::vector<Connection::TableInfo> Connection::tables() const {
+  const std::shared_ptr<const Snapshot> snapshot = state_->catalog->snapshot();
+  std::vector<TableInfo> tables;
+  for (const auto& [name, table] : *snapshot) {
+    TableInfo& info = tables.emplace_back(TableInfo{name});
+    for (const ColumnDefinition& column : table->definition.columns) {
+      info.columns.push_back(column.name);
+    }
+  }
+  return tables;
+}
+
+}  // namespace crosswind

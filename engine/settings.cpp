@@ -1,0 +1,65 @@
+#include "engine/settings.h"
+
+#include <fmt/format.h>
+
+#include "core/simd.h"
+#include "engine/crosswind.h"
+#include "exec/execute.h"
+#include "optimizer/optimizer.h"
+
+namespace crosswind {
+namespace {
+
+std::vector<Value> describe(const Setting& setting, const Settings& settings) {
+  constexpr const char* kKinds[] = {"integer", "bytes", "seconds", "choice", "names"};
+  return {Value::text(setting.name),
+          Value::text(settings.text(setting)),
+          Value::text(setting.initial.text),
+          Value::text(kKinds[static_cast<size_t>(setting.kind)]),
+          setting.choices.empty() ? Value::null(kVarchar)
+                                  : Value::text(fmt::to_string(fmt::join(setting.choices, ", "))),
+          Value::text(setting.help)};
+}
+
+}  // namespace
+
+const std::vector<const Setting*>& all_settings() {
+  static const std::vector<const Setting*> kAll = [] {
+    std::vector<const Setting*> all;
+    for (const auto& layer : {optimizer_settings(),
+                              execution_settings(),
+                              {&kThreads, &kMemoryLimit, &kTimeout, &kSimd}}) {
+      all.insert(all.end(), layer.begin(), layer.end());
+    }
+    return all;
+  }();
+  return kAll;
+}
+
+const Setting& find_setting(std::string_view name) {
+  std::vector<std::string> names;
+  for (const Setting* setting : all_settings()) {
+    if (setting->name == name) {
+      return *setting;
+    }
+    names.push_back(setting->name);
+  }
+  throw Error(ErrorKind::Setting, "there is no setting \"{}\"{}", name, suggestion(name, names));
+}
+
+sql::SystemTable settings_table(const Settings& settings) {
+  sql::SystemTable table{"settings"};
+  for (const char* name : {"name", "value", "default_value", "type", "choices", "help"}) {
+    table.columns.push_back({name, kVarchar});
+  }
+  table.rows = [&settings] {
+    std::vector<std::vector<Value>> rows;
+    for (const Setting* setting : all_settings()) {
+      rows.push_back(describe(*setting, settings));
+    }
+    return rows;
+  };
+  return table;
+}
+
+}  // namespace crosswind

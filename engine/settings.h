@@ -1,0 +1,17 @@
+// Settings by name, and as a table.
+#pragma once
+
+#include <string_view>
+
+#include "core/settings.h"
+#include "sql/binder.h"
+
+namespace crosswind {
+
+// Throws Error(Setting), suggesting the nearest name.
+const Setting& find_setting(std::string_view name);
+
+// system.settings. It reads `settings` when a query names it.
+sql::SystemTable settings_table(const Settings& settings);
+
+}  // namespace crosswind
