@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <map>
 #include <span>
+#include <utility>
 
 #include "tests/sqllogictest/check.h"
 
@@ -27,7 +28,7 @@ std::vector<fs::path> files_under(const fs::path& path) {
     return {path};
   }
   std::vector<fs::path> files;
-  for (const fs::path file : fs::recursive_directory_iterator(path)) {
+  for (const fs::path& file : fs::recursive_directory_iterator(path)) {
     if (file.extension() == ".slt" || file.extension() == ".test") {
       files.push_back(file);
     }
