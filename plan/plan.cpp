@@ -41,6 +41,31 @@ void visit_expressions(AnyOperator& op, const Visit& visit) {
   }
 }
 
+template <class AnyOperator, class Visit>
+void visit_columns_made(AnyOperator& op, const Visit& visit) {
+  std::visit(
+      [&](auto& typed) {
+        if constexpr (requires { typed.columns[0].id; }) {
+          for (auto& column : typed.columns) {
+            visit(column);
+          }
+        } else if constexpr (requires { typed.columns; }) {
+          for (auto& output : typed.columns) {
+            visit(output.column);
+          }
+        } else if constexpr (requires { typed.outputs; }) {
+          for (auto& output : typed.outputs) {
+            visit(output.column);
+          }
+        } else if constexpr (requires { typed.mark; }) {
+          if (typed.mark) {
+            visit(typed.mark->column);
+          }
+        }
+      },
+      op);
+}
+
 void visit_columns(const Expr& expr, const std::function<void(ColumnId)>& visit) {
   if (expr.kind == ExprKind::Column) {
     visit(expr.column);
@@ -96,27 +121,12 @@ void for_each_column_read(const Operator& op, const std::function<void(ColumnId)
 }
 
 void for_each_column_made(const Operator& op, const std::function<void(ColumnRef)>& visit) {
-  std::visit(
-      [&]<class T>(const T& typed) {
-        if constexpr (std::is_same_v<T, Values> || std::is_same_v<T, UnionAll>) {
-          for (const ColumnRef& column : typed.columns) {
-            visit(column);
-          }
-        } else if constexpr (requires { typed.columns; }) {
-          for (const auto& output : typed.columns) {
-            visit(output.column);
-          }
-        } else if constexpr (requires { typed.outputs; }) {
-          for (const auto& output : typed.outputs) {
-            visit(output.column);
-          }
-        } else if constexpr (requires { typed.mark; }) {
-          if (typed.mark) {
-            visit(typed.mark->column);
-          }
-        }
-      },
-      op);
+  visit_columns_made(op, visit);
+}
+
+Operator with_columns_made(Operator op, const std::function<ColumnRef(ColumnRef)>& replacement) {
+  visit_columns_made(op, [&](ColumnRef& column) { column = replacement(column); });
+  return op;
 }
 
 bool passes_on(const Operator& op, size_t input) {

@@ -67,6 +67,8 @@ std::vector<ColumnRef> output_columns(const Node& node);
 void for_each_column_read(const Operator& op, const std::function<void(ColumnId)>& visit);
 // The columns that the operator itself brings into being.
 void for_each_column_made(const Operator& op, const std::function<void(ColumnRef)>& visit);
+// The operator with each of them replaced.
+Operator with_columns_made(Operator op, const std::function<ColumnRef(ColumnRef)>& replacement);
 // Whether the operator passes on all columns of that input.
 bool passes_on(const Operator& op, size_t input);
 // The expressions that the operator holds.

@@ -24,18 +24,13 @@ class Derivation {
 
   Properties operator()(const Scan& scan) const {
     const TableDefinition& table = scan.table->definition;
-    Properties result;
+    Properties result{.not_null = declared_not_null(scan)};
     ColumnSet primary_key;
     for (const auto& [column, index] : scan.columns) {
-      const bool in_key = std::ranges::count(table.primary_key, index) > 0;
-      if (in_key) {
-        primary_key.insert(column.id);
-      }
       if (index == TableColumn::kRowId) {
         set_key(result, {column.id});
-      }
-      if (in_key || index == TableColumn::kRowId || table.columns[index].not_null) {
-        result.not_null.insert(column.id);
+      } else if (std::ranges::count(table.primary_key, index) > 0) {
+        primary_key.insert(column.id);
       }
     }
     const auto is_read = [&](size_t index) {
@@ -318,6 +313,16 @@ bool PlanAnalysis::matches_at_most_one(const NodePtr& input, const ExprList& pre
 ColumnSet columns_read(const Operator& op) {
   ColumnSet columns;
   for_each_column_read(op, [&](ColumnId id) { columns.insert(id); });
+  return columns;
+}
+
+ColumnSet declared_not_null(const Scan& scan) {
+  ColumnSet columns;
+  for (const auto& [column, index] : scan.columns) {
+    if (index == TableColumn::kRowId || scan.table->definition.columns[index].not_null) {
+      columns.insert(column.id);
+    }
+  }
   return columns;
 }
 

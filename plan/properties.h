@@ -69,6 +69,9 @@ class PlanAnalysis {
 // The columns that the operator itself reads.
 ColumnSet columns_read(const Operator& op);
 
+// The scan's columns that have no NULLs whatever its predicates.
+ColumnSet declared_not_null(const Scan& scan);
+
 // Whether it is `a = b` or `a IS NOT DISTINCT FROM b`.
 inline bool is_equality(const ExprPtr& expr) {
   return expr->kind == ExprKind::Compare &&

@@ -1,0 +1,167 @@
+#include "optimizer/optimizer.h"
+
+#include <algorithm>
+#include <span>
+
+#include "core/error.h"
+#include "optimizer/planner.h"
+#include "optimizer/rewrite/rewrites.h"
+#include "optimizer/sideways/join_filters.h"
+#include "plan/verify.h"
+
+namespace crosswind {
+namespace {
+
+#ifdef NDEBUG
+constexpr bool kVerify = false;
+#else
+constexpr bool kVerify = true;
+#endif
+
+struct Rewrite {
+  std::string_view name;
+  void (*apply)(rewrite::Context&);
+  bool required = false;  // Without it the plan could not run, so it cannot be switched off.
+};
+
+constexpr Rewrite kInlineSharedPlans{"inline_shared_plans", rewrite::inline_shared_plans};
+constexpr Rewrite kMergeEqualColumns{"merge_equal_columns", rewrite::merge_equal_columns};
+constexpr Rewrite kOuterToInner{"outer_to_inner", rewrite::outer_to_inner};
+constexpr Rewrite kPruneColumns{"prune_columns", rewrite::prune_columns};
+constexpr Rewrite kPushDownPredicates{"push_down_predicates", rewrite::push_down_predicates};
+
+constexpr Rewrite kLogicalRewrites[] = {
+    // First the plan is rid of what is only the way that the query was written. An unread column
+    // that can fail, or an alias, would otherwise stand in the way of everything below.
+    kInlineSharedPlans,
+    {"remove_needless_sorts", rewrite::remove_needless_sorts},
+    kPruneColumns,
+    kMergeEqualColumns,
+    // All later rewrites recognise only the normal form of expressions.
+    {"simplify_expressions", rewrite::simplify_expressions},
+
+    // Simpler kinds of join let more predicates pass. Those must be in place before unnesting,
+    // so that a domain is taken from a filtered input.
+    {"mark_to_semi", rewrite::mark_to_semi},
+    kOuterToInner,
+    kPushDownPredicates,
+    {"unnest_subqueries", rewrite::unnest_subqueries, true},
+
+    // Unnesting leaves single joins, outer joins and comparisons that let NULL equal NULL. Each of
+    // these three steps uncovers work for the next.
+    {"single_to_left", rewrite::single_to_left},
+    {"drop_null_checks", rewrite::drop_null_checks},
+    kOuterToInner,
+    // The next two look for predicates at the joins, and leave what they derive there.
+    kPushDownPredicates,
+    {"split_disjunctions", rewrite::split_disjunctions},
+    {"transfer_predicates", rewrite::transfer_predicates},
+    kPushDownPredicates,
+
+    // From here on estimates can be trusted, since every predicate is at its scan.
+    {"push_down_semi_joins", rewrite::push_down_semi_joins},
+    {"restrict_groupings", rewrite::restrict_groupings},
+    // It follows the two that move and make semi joins, and precedes those that follow foreign
+    // keys.
+    {"semi_to_inner", rewrite::semi_to_inner},
+    {"remove_needless_joins", rewrite::remove_needless_joins},
+    // A lookup can wait only for a top-k, and needs the group keys as they were written.
+    {"limit_to_top_k", rewrite::limit_to_top_k},
+    {"postpone_lookups", rewrite::postpone_lookups},
+    {"group_before_join", rewrite::group_before_join},
+    // The two groupings that it makes are subject to the two rewrites after it.
+    {"expand_distinct_aggregates", rewrite::expand_distinct_aggregates, true},
+    {"remove_needless_groupings", rewrite::remove_needless_groupings},
+    {"reduce_group_keys", rewrite::reduce_group_keys},
+
+    // Lastly what all of the above left behind is cleared from between the joins.
+    kPruneColumns,
+    kInlineSharedPlans,
+    kMergeEqualColumns,
+    {"pull_up_maps", rewrite::pull_up_maps},
+};
+
+// It needs to know which inputs are built.
+constexpr Rewrite kPhysicalRewrites[] = {{"fetch_late", rewrite::fetch_late}};
+
+std::vector<std::string> optional_rewrites() {
+  std::vector<std::string> names;
+  for (const auto list : {std::span<const Rewrite>(kLogicalRewrites), {kPhysicalRewrites}}) {
+    for (const Rewrite& rewrite : list) {
+      if (!rewrite.required && std::ranges::count(names, rewrite.name) == 0) {
+        names.emplace_back(rewrite.name);
+      }
+    }
+  }
+  return names;
+}
+
+const Setting kDisabledRewrites = Setting::names_of(
+    "disabled_rewrites", optional_rewrites(), "Rewrites to skip, to measure what each is worth.");
+
+class Optimizer {
+ public:
+  Optimizer(Plan& plan, QueryContext& query, OptimizerProfile& profile)
+      : plan_(plan), query_(query), profile_(profile), context_(plan) {}
+
+  void run() {
+    verify("the binder");
+    run(kLogicalRewrites);
+    stage_ = PlanStage::Physical;
+    run("plan_joins", [&] { plan_joins(plan_, context_.estimator, query_, profile_); });
+    run(kPhysicalRewrites);
+    run("place_join_filters",
+        [&] { place_join_filters(plan_, context_.estimator, query_.settings()); });
+  }
+
+ private:
+  void run(std::span<const Rewrite> rewrites) {
+    for (const Rewrite& rewrite : rewrites) {
+      if (!query_.settings().lists(kDisabledRewrites, rewrite.name)) {
+        run(rewrite.name, [&] { rewrite.apply(context_); });
+      }
+    }
+  }
+
+  void run(std::string_view name, const std::function<void()>& pass) {
+    query_.check_cancelled();
+    const NodePtr root = plan_.root;
+    const std::vector<NodePtr> shared = plan_.shared;
+    const Stopwatch stopwatch;
+    pass();
+    profile_.passes.push_back({std::string(name), stopwatch.milliseconds(),
+                               root != plan_.root || shared != plan_.shared});
+    verify(name);
+  }
+
+  void verify(std::string_view author) const {
+    if constexpr (kVerify) {
+      try {
+        verify_plan(plan_, stage_);
+      } catch (const InternalError& error) {
+        throw InternalError(fmt::format("{} left a faulty plan: {}", author, error.what()));
+      }
+    }
+  }
+
+  Plan& plan_;
+  QueryContext& query_;
+  OptimizerProfile& profile_;
+  rewrite::Context context_;
+  PlanStage stage_ = PlanStage::Logical;
+};
+
+}  // namespace
+
+Plan optimize(Plan plan, QueryContext& context, OptimizerProfile& profile) {
+  Optimizer(plan, context, profile).run();
+  return plan;
+}
+
+std::vector<const Setting*> optimizer_settings() {
+  std::vector<const Setting*> settings = planner_settings();
+  settings.insert(settings.end(), {&kSip, &kDisabledRewrites});
+  return settings;
+}
+
+}  // namespace crosswind

@@ -1,0 +1,144 @@
+// Rewrites that leave a plan with fewer columns.
+#include <algorithm>
+
+#include "optimizer/rewrite/expressions.h"
+#include "optimizer/rewrite/renaming.h"
+#include "optimizer/rewrite/rewrites.h"
+#include "optimizer/rewrite/shared_plans.h"
+
+namespace crosswind::rewrite {
+namespace {
+
+// A copy of an enclosing query's column stays: an outer join between the two would pad only it.
+NodePtr remove_aliases(const NodePtr& node, const Map& map, Renaming& renaming,
+                       PlanAnalysis& analysis) {
+  std::vector<Map::Output> kept;
+  for (const Map::Output& output : map.columns) {
+    if (is_column(output.expression) &&
+        analysis.outputs(node->inputs[0]).contains(output.expression->column)) {
+      renaming.add(output.column.id, output.expression->column);
+    } else {
+      kept.push_back(output);
+    }
+  }
+  return kept.size() == map.columns.size() ? node : make_map(node->inputs[0], std::move(kept));
+}
+
+NodePtr merge_accumulators(const NodePtr& node, const Aggregate& aggregate, Renaming& renaming) {
+  Aggregate merged{.keys = aggregate.keys};
+  for (const Aggregate::Output& output : aggregate.outputs) {
+    const auto twin = std::ranges::find_if(merged.outputs, [&](const Aggregate::Output& other) {
+      return other.accumulator == output.accumulator && other.distinct == output.distinct &&
+             same(other.argument, output.argument);
+    });
+    if (twin == merged.outputs.end()) {
+      merged.outputs.push_back(output);
+    } else {
+      renaming.add(output.column.id, twin->column.id);
+    }
+  }
+  return merged.outputs.size() == aggregate.outputs.size() ? node
+                                                           : with_operator(node, std::move(merged));
+}
+
+// Walks down from the result. Ids are query-wide, so one growing set serves the whole plan: by
+// the time that the maker of a column is reached, all of its readers have been.
+class Pruner {
+ public:
+  explicit Pruner(const Plan& plan) {
+    for (const ResultColumn& result : plan.result) {
+      needed_.insert(result.column.id);
+    }
+  }
+
+  NodePtr prune(const NodePtr& original) {
+    const Join* join = as_join(original, JoinKind::Mark);
+    if (join != nullptr && !needed_.contains(join->mark->column.id)) {
+      return prune(original->inputs[0]);
+    }
+    if (original->as<Scan>()) {
+      needed_ |= columns_read(original->op);
+    }
+    const NodePtr node = without_unread_columns(original);
+    if (const auto* map = node->as<Map>(); map != nullptr && map->columns.empty()) {
+      return prune(node->inputs[0]);
+    }
+    if (const auto* aggregate = node->as<Aggregate>();
+        aggregate != nullptr && aggregate->keys.empty() && aggregate->outputs.empty()) {
+      return make_node(Values{.rows = {{}}});
+    }
+    note_reads(*node);
+    // Last input first, since a dependent join's right input reads columns of its left.
+    std::vector<NodePtr> inputs = node->inputs;
+    std::for_each(inputs.rbegin(), inputs.rend(), [&](NodePtr& input) { input = prune(input); });
+    return with_inputs(node, std::move(inputs));
+  }
+
+ private:
+  void note_reads(const Node& node) {
+    needed_ |= columns_read(node.op);
+    if (const auto* scan = node.as<SharedScan>()) {
+      for (const SharedScan::Output& output : scan->columns) {
+        needed_.insert(output.source);
+      }
+    }
+  }
+
+  NodePtr without_unread_columns(const NodePtr& node) const {
+    bool all_read = true;
+    for_each_column_made(node->op, [&](ColumnRef made) { all_read &= needed_.contains(made.id); });
+    if (all_read) {
+      return node;
+    }
+    Operator op = node->op;
+    const auto is_unread = [&](const auto& output) { return !needed_.contains(output.column.id); };
+    std::visit(
+        [&]<class T>(T& typed) {
+          if constexpr (std::is_same_v<T, Values>) {
+            erase_unread(typed.columns, typed.rows);
+          } else if constexpr (std::is_same_v<T, UnionAll>) {
+            erase_unread(typed.columns, typed.sources);
+          } else if constexpr (std::is_same_v<T, Aggregate>) {
+            std::erase_if(typed.outputs, is_unread);
+          } else if constexpr (requires { typed.columns; }) {
+            std::erase_if(typed.columns, is_unread);
+          }
+        },
+        op);
+    return with_operator(node, std::move(op));
+  }
+
+  // Each of the rows has one entry per column.
+  template <class Entry>
+  void erase_unread(std::vector<ColumnRef>& columns, std::vector<std::vector<Entry>>& rows) const {
+    for (auto c = std::ssize(columns) - 1; c >= 0; --c) {
+      if (!needed_.contains(columns[c].id)) {
+        columns.erase(columns.begin() + c);
+        for (std::vector<Entry>& row : rows) {
+          row.erase(row.begin() + c);
+        }
+      }
+    }
+  }
+
+  ColumnSet needed_;
+};
+
+}  // namespace
+
+void merge_equal_columns(Context& context) {
+  rewrite_and_rename(context.plan, [&](const NodePtr& node, Renaming& renaming) {
+    if (const auto* map = node->as<Map>()) {
+      return remove_aliases(node, *map, renaming, context.analysis);
+    }
+    const auto* aggregate = node->as<Aggregate>();
+    return aggregate != nullptr ? merge_accumulators(node, *aggregate, renaming) : node;
+  });
+}
+
+void prune_columns(Context& context) {
+  Pruner pruner(context.plan);
+  rewrite_readers_first(context.plan, [&](const NodePtr& root) { return pruner.prune(root); });
+}
+
+}  // namespace crosswind::rewrite

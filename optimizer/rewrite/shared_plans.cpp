@@ -1,0 +1,89 @@
+#include "optimizer/rewrite/shared_plans.h"
+
+#include <algorithm>
+
+#include "optimizer/rewrite/rewrites.h"
+
+namespace crosswind::rewrite {
+namespace {
+
+// A depth-first search through the SharedScans.
+class Readers {
+ public:
+  explicit Readers(const Plan& plan) : plan_(plan), counts_(plan.shared.size()) {}
+
+  void visit(const Node& node) {
+    if (const auto* scan = node.as<SharedScan>()) {
+      read(scan->index);
+    }
+    for (const NodePtr& input : node.inputs) {
+      visit(*input);
+    }
+  }
+
+  void read(size_t index) {
+    if (counts_[index]++ == 0) {
+      visit(*plan_.shared[index]);
+      order_.push_back(index);
+    }
+  }
+
+  size_t count(size_t index) const { return counts_[index]; }
+  // The sub-plans reached, each after those that it reads.
+  const std::vector<size_t>& order() const { return order_; }
+
+ private:
+  const Plan& plan_;
+  std::vector<size_t> counts_;
+  std::vector<size_t> order_;
+};
+
+}  // namespace
+
+void rewrite_readers_first(Plan& plan, const Rule& rule) {
+  Readers readers(plan);
+  for (size_t i = 0; i < plan.shared.size(); ++i) {
+    readers.read(i);
+  }
+  plan.root = rule(plan.root);
+  std::for_each(readers.order().rbegin(), readers.order().rend(),
+                [&](size_t i) { plan.shared[i] = rule(plan.shared[i]); });
+}
+
+// A sub-plan with one reader takes that reader's place, and one with none is dropped.
+void inline_shared_plans(Context& context) {
+  Plan& plan = context.plan;
+  if (plan.shared.empty()) {
+    return;
+  }
+  Readers readers(plan);
+  readers.visit(*plan.root);
+  std::vector<NodePtr> kept;
+  std::vector<size_t> new_index(plan.shared.size());
+  const auto redirect = [&](const NodePtr& node) {
+    const auto* scan = node->as<SharedScan>();
+    if (scan == nullptr) {
+      return node;
+    }
+    if (readers.count(scan->index) > 1) {
+      const size_t index = new_index[scan->index];
+      return index == scan->index ? node : make_node(SharedScan{index, scan->columns});
+    }
+    std::vector<Map::Output> aliases;
+    for (const auto& [column, source] : scan->columns) {
+      aliases.push_back({column, make_column({source, column.type})});
+    }
+    return make_map(plan.shared[scan->index], std::move(aliases));
+  };
+  for (const size_t i : readers.order()) {
+    plan.shared[i] = rewrite_bottom_up(plan.shared[i], redirect);
+    if (readers.count(i) > 1) {
+      new_index[i] = kept.size();
+      kept.push_back(plan.shared[i]);
+    }
+  }
+  plan.root = rewrite_bottom_up(plan.root, redirect);
+  plan.shared = std::move(kept);
+}
+
+}  // namespace crosswind::rewrite
