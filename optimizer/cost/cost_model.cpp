@@ -1,0 +1,227 @@
+#include "optimizer/cost/cost_model.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "optimizer/sideways/join_filters.h"
+#include "optimizer/sideways/legality.h"
+
+namespace crosswind {
+namespace {
+
+// Nanoseconds for each row.
+constexpr double kBuild = 5;
+constexpr double kBuildKeysOnly = 1.5;  // Setting a bit.
+constexpr double kBuildDuplicates = 3;
+constexpr double kBuildHashed = 4;
+constexpr double kStoreWord = 1;
+constexpr double kExactFilter = 0.5;
+constexpr double kBloomFilter = 1.5;
+constexpr double kProbe = 1.5;
+constexpr double kProbeHashed = 1.5;
+constexpr double kCacheMiss = 7;
+constexpr double kMatch = 1;
+constexpr double kResidual = 2;
+constexpr double kGatherWord = 0.4;
+constexpr double kOutput = 0.5;
+constexpr double kMaterialize = 3;
+constexpr double kScanColumn = 0.3;
+constexpr double kGroup = 4;
+
+constexpr double kLargestDenseSpan = 0x1p28;
+// Random accesses begin to miss at this size, and all do at 64 times it.
+constexpr double kCachedBytes = 0x1p19;
+
+double miss_share(double bytes) {
+  return bytes <= kCachedBytes ? 0 : std::min(std::log2(bytes / kCachedBytes) / 6, 1.0);
+}
+
+std::optional<double> dense_span(const ColumnEstimate& key) {
+  if (!key.range || static_cast<double>(key.range->span()) > kLargestDenseSpan) {
+    return std::nullopt;
+  }
+  return static_cast<double>(key.range->span());
+}
+
+// What a sub-plan spends in proportion to the rows that its scans let through.
+double work_of(const Node& node) {
+  if (const auto* scan = node.as<Scan>()) {
+    return node.estimate.rows * static_cast<double>(scan->columns.size()) * kScanColumn;
+  }
+  const double per_row = node.as<Aggregate>() != nullptr  ? kGroup
+                         : node.as<HashJoin>() != nullptr ? kProbe
+                                                          : 0;
+  double work = 0;
+  for (const NodePtr& input : node.inputs) {
+    work += work_of(*input) + input->estimate.rows * per_row;
+  }
+  return work;
+}
+
+bool can_build_left(JoinKind kind) { return kind != JoinKind::Mark && kind != JoinKind::Single; }
+
+}  // namespace
+
+CostModel::CostModel(const JoinGraph& graph, SetEstimator& estimates, const ColumnSet& read_above)
+    : graph_(graph), estimates_(estimates) {
+  for (const size_t relation : graph.all()) {
+    double words = 0;
+    for (const ColumnEstimate& column : estimates.relation(relation).columns) {
+      if (read_above.contains(column.column.id)) {
+        words += column.column.type == kVarchar ? 2 : 1;
+      }
+    }
+    carried_widths_.push_back(words);
+  }
+  for (const auto& [expression, relations] : graph.terms) {
+    const NodePtr& node = graph.relations[relations.lowest()].node;
+    filterable_.push_back(!filterable_columns(node, expression).empty());
+  }
+}
+
+boost::container::static_vector<Alternative, 2> CostModel::alternatives(const JoinStep& step) {
+  const Input left = input(step.left);
+  const Input right = input(step.right);
+  const Input output = input(step.left | step.right);
+  boost::container::static_vector<Alternative, 2> found;
+  found.push_back({Side::Right, cost(step, Side::Right, right, left, output)});
+  if (can_build_left(step.kind())) {
+    found.push_back({Side::Left, cost(step, Side::Left, left, right, output)});
+  }
+  return found;
+}
+
+// Every row of every relation is built, filtered or probed, and the last join gives the output.
+double CostModel::lower_bound(const RelationSet& set) {
+  if (set.size() == 1) {
+    return 0;
+  }
+  double bound = rows(set) * kOutput;
+  for (const size_t relation : set) {
+    bound += estimates_.relation(relation).rows * kExactFilter;
+  }
+  return bound;
+}
+
+CostModel::Input CostModel::input(const RelationSet& set) {
+  if (const auto known = inputs_.find(set); known != inputs_.end()) {
+    return known->second;
+  }
+  Input input{estimates_.rows(set), width(set), set.lowest()};
+  for (const size_t relation : set) {
+    if (estimates_.relation(relation).rows > estimates_.relation(input.largest).rows) {
+      input.largest = relation;
+    }
+  }
+  if (set.size() == 1) {
+    input.own_work = work_of(*graph_.relations[input.largest].node);
+  }
+  inputs_.emplace(set, input);
+  return input;
+}
+
+// The columns for the top, and one for each comparison that is still to come.
+double CostModel::width(const RelationSet& set) const {
+  const auto pending = [&](const RelationSet& needs) {
+    return set.intersects(needs) && !set.contains_all(needs) ? 1 : 0;
+  };
+  double words = 0;
+  for (const size_t relation : set) {
+    words += carried_widths_[relation];
+  }
+  for (const EquivalenceClass& equal : graph_.classes) {
+    words += pending(equal.relations);
+  }
+  for (const Condition& condition : graph_.conditions) {
+    words += pending(condition.needs);
+  }
+  for (const NonInnerJoin& join : graph_.non_inner_joins) {
+    words += pending(join.needs()) * static_cast<double>(join.conditions.size());
+  }
+  return words;
+}
+
+// A column has no more values than any that it has been equated with.
+double CostModel::distinct_keys(const JoinStep::Key& key, Side side, const RelationSet& set) const {
+  double distinct = estimates_.term(side == Side::Left ? key.left : key.right).distinct;
+  if (key.equivalents != nullptr) {
+    for (const TermId member : key.equivalents->members) {
+      if (set.intersects(graph_.terms[member].relations)) {
+        distinct = std::min(distinct, estimates_.term(member).distinct);
+      }
+    }
+  }
+  return distinct;
+}
+
+CostModel::Keys CostModel::keys_of(const JoinStep& step, Side side, const Input& build,
+                                   const Input& probe) {
+  const bool builds_left = side == Side::Left;
+  const bool may_filter = drops_unmatched_probe_rows(step.kind(), side);
+  const auto arrives_sorted = [&](TermId term, const Input& input) {
+    return estimates_.term(term).sorted && graph_.terms[term].relations.contains(input.largest);
+  };
+  Keys keys;
+  for (const JoinStep::Key& key : step.keys) {
+    const TermId built = builds_left ? key.left : key.right;
+    const TermId probed = builds_left ? key.right : key.left;
+    const double selectivity = estimates_.equality(built, probed);
+    const double distinct =
+        std::min(distinct_keys(key, side, builds_left ? step.left : step.right), build.rows);
+    const std::optional<double> span = dense_span(estimates_.term(built));
+    keys.selectivity *= selectivity;
+    keys.distinct = std::min(keys.distinct * distinct, build.rows);
+    if (step.keys.size() == 1 && span) {
+      keys.dense_span = span;
+      keys.build_sorted = arrives_sorted(built, build);
+      keys.probe_sorted = arrives_sorted(probed, probe);
+    }
+    const double passing = distinct * selectivity;
+    if (may_filter && key.nulls == NullMatch::Never && filterable_[probed] &&
+        passing <= kMostPassing) {
+      const double misses =
+          arrives_sorted(probed, probe) ? 0 : miss_share(span ? *span / 8 : 2 * distinct);
+      keys.filter_cost +=
+          keys.passing * ((span ? kExactFilter : kBloomFilter) + misses * kCacheMiss / 2);
+      keys.passing *= passing;
+    }
+  }
+  return keys;
+}
+
+double CostModel::cost(const JoinStep& step, Side side, const Input& build, const Input& probe,
+                       const Input& output) {
+  const Keys keys = keys_of(step, side, build, probe);
+  const JoinKind kind = step.kind();
+  const bool gives_pairs = passes_on_right(kind);
+  const bool keys_only = !gives_pairs && side == Side::Right && step.residual.empty();
+  const bool hashed = !keys.dense_span;
+  const bool duplicates = build.rows > 1.1 * keys.distinct;
+
+  const double slot_bytes = hashed ? 16 * keys.distinct : *keys.dense_span / 4;
+  const double miss =
+      kCacheMiss * miss_share(slot_bytes + (keys_only ? 0 : 8 * build.width * build.rows));
+  double per_build = keys_only ? kBuildKeysOnly : kBuild + build.width * kStoreWord;
+  per_build += (hashed ? kBuildHashed : 0) + (duplicates && !keys_only ? kBuildDuplicates : 0);
+  per_build += keys.build_sorted ? 0 : miss;
+  const double per_probe = kProbe + (hashed ? kProbeHashed : 0) + (keys.probe_sorted ? 0 : miss);
+
+  // The columns of a composite key are not independent, but an inner join's output bounds its
+  // pairs.
+  const double pairs = std::max(build.rows * probe.rows * keys.selectivity,
+                                kind == JoinKind::Inner ? output.rows : 0);
+  double per_pair = keys_only ? 0 : kMatch + (step.residual.empty() ? 0 : kResidual);
+  if (gives_pairs) {
+    // Several matches for one probe row make copies of it.
+    per_pair += (build.width + (duplicates ? probe.width : 0)) * kGatherWord;
+  }
+  const bool materializes =
+      kind == JoinKind::Full || (kind == JoinKind::Left && side == Side::Left);
+  const double per_output = kOutput + (materializes ? kMaterialize + output.width * kStoreWord : 0);
+
+  return build.own_work + build.rows * per_build + probe.rows * keys.filter_cost +
+         keys.passing * (probe.own_work + probe.rows * per_probe) + pairs * per_pair +
+         output.rows * per_output;
+}
+
+}  // namespace crosswind

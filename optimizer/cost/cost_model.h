@@ -1,0 +1,61 @@
+// The physical alternatives for a join, and what each costs, in nanoseconds of one thread.
+//
+// A join's cost depends only on its two sets of relations, and a plan's is the sum over its joins.
+// That is what lets dynamic programming and branch and bound both find the true optimum.
+#pragma once
+
+#include <boost/container/static_vector.hpp>
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include "optimizer/estimate/set_estimator.h"
+
+namespace crosswind {
+
+struct Alternative {
+  Side build = Side::Right;
+  double cost = 0;  // Of this join alone.
+};
+
+class CostModel {
+ public:
+  // `read_above` holds the columns that must be carried to the top of the joins.
+  CostModel(const JoinGraph& graph, SetEstimator& estimates, const ColumnSet& read_above);
+
+  boost::container::static_vector<Alternative, 2> alternatives(const JoinStep& step);
+  // No plan for the set costs less.
+  double lower_bound(const RelationSet& set);
+  double rows(const RelationSet& set) { return input(set).rows; }
+
+ private:
+  struct Input {
+    double rows = 0;
+    double width = 0;     // In words.
+    size_t largest = 0;   // The relation that streams through its joins, and keeps its order.
+    double own_work = 0;  // Of a single relation: what a join filter could save inside it.
+  };
+  // A join's keys, seen from one choice of build side.
+  struct Keys {
+    double selectivity = 1;
+    double distinct = 1;               // In the build.
+    std::optional<double> dense_span;  // If it can be addressed directly.
+    bool build_sorted = false;
+    bool probe_sorted = false;
+    double filter_cost = 0;  // For each probe row.
+    double passing = 1;      // The share of probe rows that the join filters leave.
+  };
+
+  Input input(const RelationSet& set);
+  double width(const RelationSet& set) const;
+  Keys keys_of(const JoinStep& step, Side side, const Input& build, const Input& probe);
+  double distinct_keys(const JoinStep::Key& key, Side side, const RelationSet& set) const;
+  double cost(const JoinStep& step, Side side, const Input& build, const Input& probe,
+              const Input& output);
+
+  const JoinGraph& graph_;
+  SetEstimator& estimates_;
+  std::vector<double> carried_widths_;  // By relation.
+  std::vector<bool> filterable_;        // By term.
+  boost::unordered_flat_map<RelationSet, Input> inputs_;
+};
+
+}  // namespace crosswind

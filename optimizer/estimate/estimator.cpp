@@ -1,0 +1,221 @@
+#include "optimizer/estimate/estimator.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <unordered_set>
+
+#include "optimizer/estimate/join_estimate.h"
+
+namespace crosswind {
+namespace {
+
+// What an accumulator gives for groups of that mean size. A sum is bell-shaped, with the spread of
+// its terms and that of the group's size, which is taken to be Poisson.
+ColumnEstimate accumulated(const Aggregate::Output& output, const RelationEstimate& input,
+                           double groups) {
+  const ColumnEstimate argument = input.values_of(output.argument);
+  ColumnEstimate result{.column = output.column, .distinct = groups, .domain = groups};
+  const bool counts = output.accumulator == Accumulator::Count;
+  if (!counts && output.accumulator != Accumulator::Sum) {
+    result.distinct = argument.distinct;
+    result.domain = argument.domain;
+    result.range = argument.range;
+    return result;
+  }
+  if (!output.column.type.stored_as_integer() || (!counts && !argument.range)) {
+    return result;
+  }
+  const double size = input.rows / groups * (1 - argument.null_share);
+  const double span = counts ? 0 : static_cast<double>(argument.range->span());
+  const double term = counts ? 1 : static_cast<double>(argument.range->min) + span / 2;
+  const double reach = 3 * std::sqrt(size * (span * span / 12 + term * term));
+  const auto stored = [](double value) {
+    return static_cast<Int128>(std::clamp(value, -1e37, 1e37));
+  };
+  result.range = {stored(size * term - reach), stored(size * term + reach)};
+  result.bell_shaped = true;
+  result.distinct = result.domain = std::min(groups, 2 * reach + 1);
+  return result;
+}
+
+// One function per operator.
+class Derivation {
+ public:
+  Derivation(const Node& node, const Plan& plan, Estimator& estimator)
+      : node_(node), plan_(plan), estimator_(estimator) {}
+
+  RelationEstimate operator()(const Scan& scan) const {
+    RelationEstimate table;
+    add_columns(scan.table, scan.columns, table);
+    table.set_rows(static_cast<double>(scan.table->version->rows()));
+    return scan.predicates.empty() ? table : estimator_.filters().filter(scan.predicates, table);
+  }
+
+  RelationEstimate operator()(const Values& values) const {
+    RelationEstimate output{static_cast<double>(values.rows.size())};
+    for (size_t i = 0; i < values.columns.size(); ++i) {
+      std::unordered_set<size_t> hashes;
+      for (const std::vector<Value>& row : values.rows) {
+        hashes.insert(row[i].hash());
+      }
+      const double distinct = std::max(static_cast<double>(hashes.size()), 1.0);
+      output.columns.push_back({values.columns[i], distinct, distinct});
+    }
+    return output;
+  }
+
+  RelationEstimate operator()(const SharedScan& scan) const {
+    const RelationEstimate& shared = estimator_.estimate(plan_.shared[scan.index]);
+    RelationEstimate output{shared.rows};
+    // Two readers see the same rows, but in a join they are not the same row.
+    std::map<const Source*, std::shared_ptr<const Source>> copies;
+    for (const auto& [column, source] : scan.columns) {
+      ColumnEstimate values = shared.values_of(make_column({source, column.type}));
+      if (values.source) {
+        auto& copy = copies[values.source.get()];
+        values.source = copy = copy ? copy : std::make_shared<Source>(*values.source);
+      }
+      values.column = column;
+      values.sorted = false;
+      output.columns.push_back(std::move(values));
+    }
+    return output;
+  }
+
+  RelationEstimate operator()(const Filter& filter) const {
+    return estimator_.filters().filter(filter.predicates, input());
+  }
+
+  RelationEstimate operator()(const Map& map) const {
+    RelationEstimate output = input();
+    for (const auto& [column, expression] : map.columns) {
+      output.columns.push_back(input().values_of(expression));
+      output.columns.back().column = column;
+    }
+    return output;
+  }
+
+  RelationEstimate operator()(const Join& join) const {
+    return estimate_join_output(join, size_of(join), input(0), input(1));
+  }
+
+  RelationEstimate operator()(const HashJoin& hash_join) const {
+    const Join join{hash_join.kind, predicates_of(hash_join), hash_join.mark};
+    const bool pads = passes_on_right(join.kind) && join.kind != JoinKind::Inner;
+    JoinSize size = pads ? size_of(join) : JoinSize{};
+    size.rows = node_.estimate.rows;
+    return estimate_join_output(join, size, input(0), input(1));
+  }
+
+  RelationEstimate operator()(const Aggregate& aggregate) const {
+    RelationEstimate output;
+    for (const ColumnRef& key : aggregate.keys) {
+      output.columns.push_back(input().values_of(make_column(key)));
+      output.columns.back().sorted = false;
+    }
+    output.rows = input().distinct(output.columns);
+    for (const Aggregate::Output& accumulator : aggregate.outputs) {
+      output.columns.push_back(accumulated(accumulator, input(), output.rows));
+    }
+    return output;
+  }
+
+  RelationEstimate operator()(const Sort& sort) const { return first_rows(sort.limit, 0); }
+
+  RelationEstimate operator()(const Limit& limit) const {
+    return first_rows(limit.count, limit.offset);
+  }
+
+  // The inputs are taken to draw on one domain, as the sales of several channels do.
+  RelationEstimate operator()(const UnionAll& all) const {
+    RelationEstimate output{0};
+    for (size_t i = 0; i < node_.inputs.size(); ++i) {
+      output.rows += input(i).rows;
+    }
+    for (size_t c = 0; c < all.columns.size(); ++c) {
+      ColumnEstimate merged{.column = all.columns[c], .distinct = 0};
+      double constants = 0;
+      for (size_t i = 0; i < node_.inputs.size(); ++i) {
+        const ColumnEstimate part =
+            input(i).values_of(make_column({all.sources[i][c], merged.column.type}));
+        constants += part.domain == 1 ? 1 : 0;
+        merged.distinct += part.distinct;
+        merged.domain = std::max({merged.domain, part.domain, constants});
+        merged.null_share += part.null_share * input(i).rows / output.rows;
+        if (part.range && (i == 0 || merged.range)) {
+          merged.range = part.range->hull(merged.range.value_or(*part.range));
+        } else {
+          merged.range.reset();
+        }
+      }
+      merged.distinct = std::min(merged.distinct, merged.domain);
+      merged.null_share = std::min(merged.null_share, 1.0);
+      output.columns.push_back(std::move(merged));
+    }
+    return output;
+  }
+
+  RelationEstimate operator()(const Fetch& fetch) const {
+    RelationEstimate output = input();
+    add_columns(fetch.table, fetch.columns, output);
+    return output;
+  }
+
+ private:
+  const RelationEstimate& input(size_t i = 0) const { return estimator_.estimate(node_.inputs[i]); }
+
+  JoinSize size_of(const Join& join) const {
+    return estimate_join_size(join, input(0), input(1), estimator_.filters());
+  }
+
+  RelationEstimate first_rows(std::optional<uint64_t> count, uint64_t offset) const {
+    RelationEstimate output = input();
+    const double left = std::max(output.rows - static_cast<double>(offset), 1.0);
+    output.thin((count ? std::min(left, static_cast<double>(*count)) : left) / output.rows);
+    return output;
+  }
+
+  static void add_columns(const TablePtr& table, const std::vector<TableColumn>& columns,
+                          RelationEstimate& output) {
+    const double rows = std::max(static_cast<double>(table->version->rows()), 1.0);
+    const auto source = std::make_shared<const Source>(Source{table, rows});
+    for (const TableColumn& column : columns) {
+      output.columns.push_back(table_column(source, column));
+    }
+  }
+
+  const Node& node_;
+  const Plan& plan_;
+  Estimator& estimator_;
+};
+
+}  // namespace
+
+const RelationEstimate& Estimator::estimate(const NodePtr& node) {
+  if (const auto known = estimates_.find(node); known != estimates_.end()) {
+    return known->second;
+  }
+  RelationEstimate derived = std::visit(Derivation(*node, plan_, *this), node->op);
+  derived.set_rows(derived.rows);
+  return estimates_.emplace(node, std::move(derived)).first->second;
+}
+
+double Estimator::distinct(const NodePtr& node, std::span<const ColumnId> columns) {
+  const RelationEstimate& relation = estimate(node);
+  std::vector<ColumnEstimate> combined;
+  for (const ColumnId id : columns) {
+    if (const ColumnEstimate* column = relation.find(id)) {
+      combined.push_back(*column);
+    }
+  }
+  return relation.distinct(combined);
+}
+
+NodePtr Estimator::make_estimated(Operator op, std::vector<NodePtr> inputs) {
+  const auto node = std::make_shared<Node>(Node{std::move(op), std::move(inputs)});
+  node->estimate.rows = rows(node);
+  return node;
+}
+
+}  // namespace crosswind

@@ -1,0 +1,126 @@
+#include "optimizer/estimate/key_selectivity.h"
+
+#include <algorithm>
+
+namespace crosswind {
+namespace {
+
+using Columns = std::vector<const ColumnEstimate*>;  // All of one source.
+
+// A calendar spans centuries and the sales that refer to it a few years. A filter that keeps one
+// of those years keeps a two-hundredth of the calendar, but a fifth of the sales. So where a
+// filtered column spans far more than its partner, ask the sample how much of it is within reach.
+std::optional<double> selectivity_within(const ColumnEstimate& wide, const ColumnEstimate& narrow) {
+  if (!wide.source || wide.source->passing.all() || !wide.range || !narrow.range ||
+      wide.column.type.scale != narrow.column.type.scale ||
+      narrow.range->span() >= wide.range->span() / 2) {
+    return std::nullopt;
+  }
+  const Column& sample = wide.source->table->version->sample(wide.index);
+  // One imagined row within reach: people ask about data that exists.
+  double passing = 1;
+  double within = 1;
+  for (size_t row = 0; row < sample.size(); ++row) {
+    if (wide.source->passing[row] && !sample.is_null(row)) {
+      passing += 1;
+      within += narrow.range->contains(sample.at(row).as_integer()) ? 1 : 0;
+    }
+  }
+  return std::min(within / passing / narrow.domain, 1 / wide.distinct);
+}
+
+const Table& table_of(const Columns& columns) { return *columns.front()->source->table; }
+
+bool covers(const Columns& columns, const std::vector<size_t>& key) {
+  return !key.empty() && std::ranges::all_of(key, [&](size_t index) {
+    return std::ranges::any_of(columns, [&](const auto* column) { return column->index == index; });
+  });
+}
+
+bool is_unique(const Columns& columns) {
+  return covers(columns, table_of(columns).definition.primary_key);
+}
+
+bool refers_to(const Columns& columns, const Columns& referenced) {
+  return std::ranges::any_of(table_of(columns).definition.foreign_keys, [&](const ForeignKey& key) {
+    return key.table == table_of(referenced).definition.name && covers(columns, key.columns) &&
+           covers(referenced, key.referenced_columns);
+  });
+}
+
+// An upper bound on the combinations that the columns are drawn from.
+double combined_domain(const Columns& columns) {
+  const Table& table = table_of(columns);
+  double product = 1;
+  auto rows = static_cast<double>(table.version->rows());
+  for (const ColumnEstimate* column : columns) {
+    product *= column->domain;
+    rows *= column->domain / table_distinct(table, column->index);
+  }
+  return std::max(std::min(product, rows), 1.0);
+}
+
+// The bound is tight for a table's key, and may be far too high for the columns that refer to one.
+double composite_domain(const Columns& left, const Columns& right) {
+  const double left_domain = combined_domain(left);
+  const double right_domain = combined_domain(right);
+  if (refers_to(left, right)) {
+    return right_domain;
+  }
+  if (refers_to(right, left)) {
+    return left_domain;
+  }
+  if (is_unique(left) && is_unique(right)) {
+    return std::max(left_domain, right_domain);
+  }
+  return std::min(left_domain, right_domain);
+}
+
+}  // namespace
+
+double equality_selectivity(const ColumnEstimate& a, const ColumnEstimate& b, NullMatch nulls) {
+  const auto& [narrow, wide] = std::minmax(
+      a, b, [](const ColumnEstimate& x, const ColumnEstimate& y) { return x.domain < y.domain; });
+  const double of_values = std::max(selectivity_within(wide, narrow).value_or(0), 1 / wide.domain);
+  const double of_nulls = nulls == NullMatch::Always ? a.null_share * b.null_share : 0;
+  return std::max(of_values * (1 - a.null_share) * (1 - b.null_share) + of_nulls, 1 / kMostRows);
+}
+
+double key_selectivity(std::span<const KeyPair> pairs) {
+  struct Composite {
+    Columns left;
+    Columns right;
+    double independent = 1;
+    double most_selective = 1;
+  };
+  std::vector<Composite> composites;
+  double selectivity = 1;
+  for (const KeyPair& pair : pairs) {
+    const double alone = equality_selectivity(pair.left, pair.right, pair.nulls);
+    const ColumnEstimate* left = &pair.left;
+    const ColumnEstimate* right = &pair.right;
+    if (!left->source || !right->source) {
+      selectivity *= alone;
+      continue;
+    }
+    if (left->source > right->source) {
+      std::swap(left, right);
+    }
+    auto composite = std::ranges::find_if(composites, [&](const Composite& one) {
+      return one.left[0]->source == left->source && one.right[0]->source == right->source;
+    });
+    if (composite == composites.end()) {
+      composite = composites.emplace(composite);
+    }
+    composite->left.push_back(left);
+    composite->right.push_back(right);
+    composite->independent *= alone;
+    composite->most_selective = std::min(composite->most_selective, alone);
+  }
+  for (const auto& [left, right, independent, most_selective] : composites) {
+    selectivity *= std::clamp(1 / composite_domain(left, right), independent, most_selective);
+  }
+  return selectivity;
+}
+
+}  // namespace crosswind

@@ -1,0 +1,23 @@
+// The share of all pairs of rows that agree on some columns.
+#pragma once
+
+#include <span>
+
+#include "optimizer/estimate/relation_estimate.h"
+
+namespace crosswind {
+
+struct KeyPair {
+  ColumnEstimate left;
+  ColumnEstimate right;
+  NullMatch nulls = NullMatch::Never;
+};
+
+// The smaller domain is taken to lie within the larger, as a foreign key's does.
+double equality_selectivity(const ColumnEstimate& a, const ColumnEstimate& b,
+                            NullMatch nulls = NullMatch::Never);
+
+// Pairs between the same two scans count as one composite key, and are otherwise independent.
+double key_selectivity(std::span<const KeyPair> pairs);
+
+}  // namespace crosswind

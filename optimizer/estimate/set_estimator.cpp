@@ -1,0 +1,189 @@
+#include "optimizer/estimate/set_estimator.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "optimizer/estimate/key_selectivity.h"
+
+namespace crosswind {
+namespace {
+
+double logarithm(double factor) { return std::log(std::max(factor, 1 / kMostRows)); }
+
+void copy_columns(const RelationEstimate& from, const ColumnSet& columns, RelationEstimate& to) {
+  for (const ColumnEstimate& column : from.columns) {
+    if (columns.contains(column.column.id)) {
+      to.columns.push_back(column);
+    }
+  }
+}
+
+}  // namespace
+
+SetEstimator::SetEstimator(const JoinGraph& graph, Estimator& estimator) : graph_(graph) {
+  for (const auto& [node, filters] : graph.relations) {
+    const RelationEstimate& input = estimator.estimate(node);
+    relations_.push_back(filters.empty() ? input : estimator.filters().filter(filters, input));
+    row_logarithms_.push_back(logarithm(relations_.back().rows));
+  }
+  for (const auto& [expression, relations] : graph.terms) {
+    RelationEstimate product;
+    for (const size_t relation : relations) {
+      product.rows = std::min(product.rows * relations_[relation].rows, kMostRows);
+      copy_columns(relations_[relation], columns_of(expression), product);
+    }
+    terms_.push_back(product.values_of(expression));
+  }
+  add_composite_keys();
+  add_joins_and_conditions(estimator.filters());
+}
+
+double SetEstimator::rows(const RelationSet& set) {
+  return std::clamp(std::exp(set_logarithm(set)), 1.0, kMostRows);
+}
+
+double SetEstimator::set_logarithm(const RelationSet& set) {
+  double sum = 0;
+  for (const size_t relation : set) {
+    sum += row_logarithms_[relation];
+  }
+  for (const EquivalenceClass& equal : graph_.classes) {
+    if (equal.relations.intersects(set)) {
+      sum += class_logarithm(equal, set);
+    }
+  }
+  const CompositeKey* last = nullptr;
+  for (const CompositeKey& key : composite_keys_) {
+    if (set.contains_all(key.needs) && (last == nullptr || last->group != key.group)) {
+      sum += key.logarithm;
+      last = &key;
+    }
+  }
+  for (const Factor& factor : factors_) {
+    sum += set.contains_all(factor.needs) ? factor.logarithm : 0;
+  }
+  return sum;
+}
+
+double SetEstimator::equality(TermId a, TermId b) {
+  const auto [low, high] = std::minmax(a, b);
+  const auto [entry, is_new] = equalities_.emplace(uint64_t{high} << 32 | low, 0.0);
+  if (is_new) {
+    entry->second = equality_selectivity(terms_[low], terms_[high]);
+  }
+  return entry->second;
+}
+
+// Of n equal columns, n - 1 are compared, each with the one that has the smallest domain.
+double SetEstimator::class_logarithm(const EquivalenceClass& equal, const RelationSet& set) {
+  const auto is_joined = [&](TermId member) {
+    return set.intersects(graph_.terms[member].relations);
+  };
+  std::optional<TermId> narrowest;
+  for (const TermId member : equal.members) {
+    if (is_joined(member) && (!narrowest || terms_[member].domain < terms_[*narrowest].domain)) {
+      narrowest = member;
+    }
+  }
+  double sum = 0;
+  for (const TermId member : equal.members) {
+    if (is_joined(member) && member != narrowest) {
+      sum += logarithm(equality(member, *narrowest));
+    }
+  }
+  return sum;
+}
+
+void SetEstimator::add_composite_keys() {
+  struct Shared {
+    const EquivalenceClass* first_class = nullptr;
+    std::vector<Condition::Sides> members;
+  };
+  std::map<std::pair<size_t, size_t>, Shared> by_relations;
+  const auto relation_of = [&](TermId term) { return graph_.terms[term].relations.lowest(); };
+  for (const EquivalenceClass& equal : graph_.classes) {
+    for (const TermId a : equal.members) {
+      for (const TermId b : equal.members) {
+        if (relation_of(a) > relation_of(b)) {
+          by_relations.try_emplace({relation_of(a), relation_of(b)}, Shared{&equal})
+              .first->second.members.push_back({a, b});
+        }
+      }
+    }
+  }
+  for (const auto& [relations, shared] : by_relations) {
+    if (shared.members.size() < 2) {
+      continue;
+    }
+    std::vector<KeyPair> pairs;
+    double independent = 0;
+    for (const auto [a, b] : shared.members) {
+      pairs.push_back({terms_[a], terms_[b]});
+      independent += logarithm(equality(a, b));
+    }
+    const RelationSet needs = RelationSet::of(relations.first) | RelationSet::of(relations.second);
+    composite_keys_.push_back({{needs, logarithm(key_selectivity(pairs)) - independent},
+                               {relations.first, shared.first_class}});
+  }
+  std::ranges::sort(composite_keys_, {}, &CompositeKey::group);
+}
+
+void SetEstimator::add_joins_and_conditions(FilterEstimator& filters) {
+  // Conjuncts with the same needs are estimated together, since they may form a composite key.
+  struct Pending {
+    RelationSet needs;
+    const NonInnerJoin* join = nullptr;
+    ExprList predicates;
+  };
+  std::vector<Pending> pending;
+  for (const NonInnerJoin& join : graph_.non_inner_joins) {
+    pending.push_back({join.needs(), &join, join.join.predicates});
+  }
+  for (const Condition& condition : graph_.conditions) {
+    auto group = std::ranges::find_if(pending, [&](const Pending& one) {
+      return one.join == nullptr && one.needs == condition.needs;
+    });
+    if (group == pending.end()) {
+      group = pending.insert(group, {condition.needs});
+    }
+    group->predicates.push_back(condition.predicate);
+  }
+  // Each factor rests on those of the sets within its needs.
+  std::ranges::sort(pending, {}, [](const Pending& one) {
+    return std::pair(one.needs.size(), one.join == nullptr);
+  });
+  for (const auto& [needs, join, predicates] : pending) {
+    const ColumnSet read = columns_of(predicates);
+    if (join == nullptr) {
+      factors_.push_back({needs, logarithm(filters.selectivity(predicates, joined(needs, read)))});
+      continue;
+    }
+    const RelationEstimate left = joined(join->left, read);
+    const RelationEstimate right = joined(join->right, read);
+    const JoinSize size = estimate_join_size(join->join, left, right, filters);
+    factors_.push_back({needs, logarithm(size.rows / left.rows) - set_logarithm(join->right)});
+    paddings_.push_back({join, size});
+  }
+}
+
+// Some columns of the set's join, as far as its factors are known.
+RelationEstimate SetEstimator::joined(const RelationSet& set, const ColumnSet& columns) {
+  RelationEstimate output{rows(set)};
+  for (const size_t relation : set) {
+    RelationEstimate part{relations_[relation].rows};
+    copy_columns(relations_[relation], columns, part);
+    part.thin(output.rows / part.rows);
+    for (ColumnEstimate& column : part.columns) {
+      for (const auto& [join, size] : paddings_) {
+        if (set.contains_all(join->needs()) && join->needs().contains(relation)) {
+          pad(column, join->left.contains(relation) ? size.left_padded : size.right_padded);
+        }
+      }
+      output.columns.push_back(std::move(column));
+    }
+  }
+  return output;
+}
+
+}  // namespace crosswind

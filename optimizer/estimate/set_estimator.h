@@ -1,0 +1,62 @@
+// The rows of any set of a join graph's relations, whatever the order in which they are joined.
+//
+// Each relation, conjunct, equivalence class and non-inner join has one factor, worked out once.
+// A set's rows are the product of the factors that it contains.
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <vector>
+
+#include "optimizer/estimate/estimator.h"
+#include "optimizer/estimate/join_estimate.h"
+#include "optimizer/graph/join_graph.h"
+#include "plan/column_set.h"
+
+namespace crosswind {
+
+class SetEstimator {
+ public:
+  SetEstimator(const JoinGraph& graph, Estimator& estimator);
+
+  double rows(const RelationSet& set);
+
+  // After the relation's own filters.
+  const RelationEstimate& relation(size_t relation) const { return relations_[relation]; }
+  // In the relations that it reads, before any join.
+  const ColumnEstimate& term(TermId term) const { return terms_[term]; }
+  // The share of pairs in which two terms are equal.
+  double equality(TermId a, TermId b);
+
+ private:
+  // Factors are logarithms, since the product of a few dozen tables overflows a double.
+  struct Factor {
+    RelationSet needs;
+    double logarithm = 0;
+  };
+  // Corrects two relations' classes for being the columns of one key. With three such relations
+  // the third pair is implied, so of the corrections with one `group` only the first applies.
+  struct CompositeKey : Factor {
+    std::pair<size_t, const EquivalenceClass*> group;
+  };
+  struct Padding {
+    const NonInnerJoin* join = nullptr;
+    JoinSize size;
+  };
+
+  void add_composite_keys();
+  void add_joins_and_conditions(FilterEstimator& filters);
+  RelationEstimate joined(const RelationSet& set, const ColumnSet& columns);
+  double set_logarithm(const RelationSet& set);
+  double class_logarithm(const EquivalenceClass& equal, const RelationSet& set);
+
+  const JoinGraph& graph_;
+  std::vector<RelationEstimate> relations_;
+  std::vector<double> row_logarithms_;
+  std::vector<ColumnEstimate> terms_;
+  std::vector<Factor> factors_;
+  std::vector<CompositeKey> composite_keys_;
+  std::vector<Padding> paddings_;
+  boost::unordered_flat_map<uint64_t, double> equalities_;
+};
+
+}  // namespace crosswind

@@ -1,0 +1,114 @@
+#include "optimizer/sideways/join_filters.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "optimizer/estimate/key_selectivity.h"
+#include "optimizer/sideways/legality.h"
+
+namespace crosswind {
+
+const Setting kSip = Setting::choice(
+    "sip", {"bloom", "off"},
+    "Sideways information passing. With bloom, the keys of a join's build side filter the scans "
+    "below its probe side, by an exact bitmap or a Bloom filter.");
+
+namespace {
+
+// Works from the root down, so that a join knows which filters from above will shrink its build.
+class Placement {
+ public:
+  explicit Placement(Estimator& estimator) : estimator_(estimator) {}
+
+  NodePtr place(const NodePtr& node) {
+    Node placed = *node;
+    if (auto* join = std::get_if<HashJoin>(&placed.op)) {
+      add_filters(*join, node->inputs);
+    } else if (auto* scan = std::get_if<Scan>(&placed.op)) {
+      scan->join_filters = scans_[node.get()].filters;
+    }
+    for (NodePtr& input : placed.inputs) {
+      input = place(input);
+    }
+    return std::make_shared<const Node>(std::move(placed));
+  }
+
+ private:
+  struct FilteredScan {
+    std::vector<JoinFilterTarget> filters;
+    double passing = 1;
+  };
+
+  void add_filters(HashJoin& join, const std::vector<NodePtr>& inputs) {
+    if (!drops_unmatched_probe_rows(join.kind, join.build)) {
+      return;
+    }
+    const bool builds_left = join.build == Side::Left;
+    const NodePtr& build = inputs[builds_left ? 0 : 1];
+    const NodePtr& probe = inputs[builds_left ? 1 : 0];
+    for (size_t i = 0; i < join.keys.size(); ++i) {
+      const auto& [left, right, nulls] = join.keys[i];
+      if (nulls == NullMatch::Never &&
+          add_targets(build_keys(build, builds_left ? left : right),
+                      filterable_columns(probe, builds_left ? right : left))) {
+        join.join_filters.push_back({next_id_++, i});
+      }
+    }
+  }
+
+  ColumnEstimate build_keys(const NodePtr& build, const ExprPtr& key) {
+    const RelationEstimate& rows = estimator_.estimate(build);
+    RelationEstimate keys{rows.rows, {rows.values_of(key)}};
+    keys.thin(passing_below(*build));
+    return keys.columns[0];
+  }
+
+  // False if the filter is worth having in none of them.
+  bool add_targets(const ColumnEstimate& keys, const std::vector<FilterableColumn>& candidates) {
+    bool used = false;
+    for (const auto& [scan, column] : candidates) {
+      const ColumnEstimate& values = *estimator_.estimate(scan).find(column.id);
+      const double passing = keys.distinct * equality_selectivity(keys, values);
+      if (passing <= kMostPassing) {
+        FilteredScan& filtered = scans_[scan.get()];
+        filtered.filters.push_back({next_id_, column.id});
+        filtered.passing = std::min(filtered.passing, passing);
+        used = true;
+      }
+    }
+    return used;
+  }
+
+  // The share of the sub-plan's rows that the filters placed so far leave.
+  double passing_below(const Node& node) const {
+    const auto scan = scans_.find(&node);
+    double passing = scan == scans_.end() ? 1 : scan->second.passing;
+    for (const NodePtr& input : node.inputs) {
+      passing = std::min(passing, passing_below(*input));
+    }
+    return passing;
+  }
+
+  Estimator& estimator_;
+  std::unordered_map<const Node*, FilteredScan> scans_;
+  JoinFilterId next_id_ = 0;
+};
+
+}  // namespace
+
+void place_join_filters(Plan& plan, Estimator& estimator, const Settings& settings) {
+  if (settings.text(kSip) == "off") {
+    return;
+  }
+  // Placement knows scans by their addresses, so the old nodes must live until it is done.
+  Placement placement(estimator);
+  NodePtr root = placement.place(plan.root);
+  std::vector<NodePtr> shared;
+  for (const NodePtr& sub_plan : plan.shared) {
+    shared.push_back(placement.place(sub_plan));
+  }
+  plan.root = std::move(root);
+  plan.shared = std::move(shared);
+}
+
+}  // namespace crosswind

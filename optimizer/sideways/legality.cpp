@@ -1,0 +1,119 @@
+#include "optimizer/sideways/legality.h"
+
+#include <algorithm>
+
+#include "plan/column_set.h"
+
+namespace crosswind {
+namespace {
+
+// The part of a sub-plan that filters can enter, and how a value travels in it.
+class Reach {
+ public:
+  explicit Reach(const NodePtr& root) { enter(root); }
+
+  std::vector<FilterableColumn> columns_equal_to(ColumnId start) const {
+    ColumnSet equal{start};
+    for (bool grew = true; grew;) {
+      grew = false;
+      for (const auto& [from, to] : links_) {
+        if (equal.contains(from) && !equal.contains(to)) {
+          equal.insert(to);
+          grew = true;
+        }
+      }
+    }
+    std::vector<FilterableColumn> found;
+    for (const NodePtr& scan : scans_) {
+      const std::vector<TableColumn>& columns = scan->as<Scan>()->columns;
+      const auto column = std::ranges::find_if(
+          columns, [&](const TableColumn& one) { return equal.contains(one.column.id); });
+      if (column != columns.end()) {
+        found.push_back({scan, column->column});
+      }
+    }
+    return found;
+  }
+
+ private:
+  void enter(const NodePtr& node) {
+    if (node->as<Scan>() != nullptr) {
+      scans_.push_back(node);
+    } else if (const auto* join = node->as<HashJoin>()) {
+      enter_join(*join, node->inputs);
+    } else if (const auto* map = node->as<Map>()) {
+      for (const auto& [column, expression] : map->columns) {
+        if (expression->kind == ExprKind::Column) {
+          equate(column.id, expression->column);
+        }
+      }
+      enter(node->inputs[0]);
+    } else if (const auto* all = node->as<UnionAll>()) {
+      enter_union(*all, node->inputs);
+    } else if (treats_values_apart(*node)) {
+      enter(node->inputs[0]);
+    }
+  }
+
+  // Dropping rows from a padded, anti-joined or marking input would change other rows.
+  void enter_join(const HashJoin& join, const std::vector<NodePtr>& inputs) {
+    if (join.kind == JoinKind::Full) {
+      return;
+    }
+    enter(inputs[0]);
+    if (join.kind != JoinKind::Inner && join.kind != JoinKind::Semi) {
+      return;
+    }
+    enter(inputs[1]);
+    for (const JoinKey& key : join.keys) {
+      if (key.left->kind == ExprKind::Column && key.right->kind == ExprKind::Column) {
+        equate(key.left->column, key.right->column);
+      }
+    }
+  }
+
+  // Downwards only: two columns may be equal in one input and differ in the next.
+  void enter_union(const UnionAll& all, const std::vector<NodePtr>& inputs) {
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      for (size_t c = 0; c < all.columns.size(); ++c) {
+        links_.emplace_back(all.columns[c].id, all.sources[i][c]);
+      }
+      enter(inputs[i]);
+    }
+  }
+
+  // Whether the rows with one value of an input column have no effect on those with another. A
+  // grouping passes on only its keys, so a filter that enters it drops whole groups. A limit would
+  // let other rows move up, and a shared sub-plan has other readers.
+  static bool treats_values_apart(const Node& node) {
+    const auto* sort = node.as<Sort>();
+    return node.as<Filter>() != nullptr || node.as<Fetch>() != nullptr ||
+           node.as<Aggregate>() != nullptr || (sort != nullptr && !sort->limit);
+  }
+
+  void equate(ColumnId a, ColumnId b) {
+    links_.emplace_back(a, b);
+    links_.emplace_back(b, a);
+  }
+
+  std::vector<std::pair<ColumnId, ColumnId>> links_;  // A filter on the first holds for the second.
+  std::vector<NodePtr> scans_;
+};
+
+}  // namespace
+
+bool drops_unmatched_probe_rows(JoinKind kind, Side build) {
+  if (kind == JoinKind::Inner || kind == JoinKind::Semi) {
+    return true;
+  }
+  return build == Side::Left && (kind == JoinKind::Left || kind == JoinKind::Anti);
+}
+
+std::vector<FilterableColumn> filterable_columns(const NodePtr& probe, const ExprPtr& key) {
+  if (key->kind != ExprKind::Column) {
+    return {};
+  }
+  return Reach(probe).columns_equal_to(key->column);
+}
+
+}  // namespace crosswind
