@@ -13,6 +13,9 @@ namespace crosswind {
 namespace {
 
 constexpr std::string_view kStatementRows = "the new rows";
+// Key checks read the new partitions back through a cache of their own, so that a large load
+// neither grows with its input nor evicts what queries use.
+constexpr size_t kNewRowsCacheBytes = size_t{16} << 20;
 
 struct OpenTable {
   std::shared_ptr<TableLease> lease;
@@ -38,6 +41,9 @@ class Catalog::State {
   State(const std::filesystem::path& path, size_t cache_bytes)
       : folder_(std::make_shared<DatabaseFolder>(path, cache_bytes)), metadata_(*folder_) {
     snapshot();
+    if (!folder_->is_writable()) {
+      return;
+    }
     if (WriteLock lock(*folder_); lock.try_acquire()) {
       sweep();
     }
@@ -74,7 +80,9 @@ class Catalog::State {
     if (is_new) {
       folder_->create_table_folder(id);
     }
-    PartitionWriter writer(std::make_shared<PartitionFolder>(folder_->table_folder(id)),
+    auto files = std::make_shared<PartitionFolder>(folder_->table_folder(id));
+    files->cache = std::make_shared<ChunkCache>(kNewRowsCacheBytes);
+    PartitionWriter writer(std::move(files),
                            is_new ? 0 : tables.at(table.name)->version->partitions().size(),
                            table.columns, table.partition_rows, context);
     fill(writer);
@@ -88,7 +96,7 @@ class Catalog::State {
       }
       metadata_.add_partitions(id, added);
     });
-    return TableVersion({}, added).rows();
+    return total_rows(added);
   }
 
   void remove(const std::string& table) {

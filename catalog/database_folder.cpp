@@ -1,6 +1,7 @@
 #include "catalog/database_folder.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <charconv>
 #include <cstdlib>
@@ -80,7 +81,7 @@ void remove_partitions_from(const PartitionFolder& folder, int64_t first) {
 DatabaseFolder::DatabaseFolder(const fs::path& path, size_t cache_bytes)
     : temporary_(path.empty()),
       path_(prepare_folder(path)),
-      leases_(open_locks()),
+      leases_(path_ / "locks", O_RDONLY | O_CREAT),
       cache_(std::make_shared<ChunkCache>(cache_bytes)) {}
 
 DatabaseFolder::~DatabaseFolder() {
@@ -88,6 +89,8 @@ DatabaseFolder::~DatabaseFolder() {
     fs::remove_all(path_, ignored);
   }
 }
+
+bool DatabaseFolder::is_writable() const { return access(leases_.path().c_str(), W_OK) == 0; }
 
 bool DatabaseFolder::has_table_files() const {
   return !numbered_entries(path_ / "tables", "").empty();

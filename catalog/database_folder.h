@@ -27,6 +27,7 @@ class DatabaseFolder {
 
   const std::filesystem::path& path() const { return path_; }
   bool is_temporary() const { return temporary_; }
+  bool is_writable() const;
   bool has_table_files() const;
 
   PartitionFolder table_folder(TableId table) const;

@@ -107,10 +107,7 @@ struct KeySet::Batch {
 
 KeySet::KeySet(const Partitions& partitions, const KeyColumns& key, QueryContext& context)
     : context_(context) {
-  uint64_t rows = 0;
-  for (const auto& partition : partitions) {
-    rows += partition->rows();
-  }
+  const uint64_t rows = total_rows(partitions);
   std::optional<uint64_t> possible;
   if (std::ranges::all_of(key.types, &Type::stored_as_integer)) {
     for (const size_t column : key.positions) {

@@ -162,36 +162,25 @@ class Converter {
       convert_each<T>([&](size_t row) { return from_real(row); });
       return;
     }
-    const Range legal = to_.range();
-    const Int128 from_units = units_of(from_);
-    const Int128 to_units = units_of(to_);
+    // One unit is always a multiple of the other.
+    const Int128 divisor = std::max<Int128>(units_of(from_) / units_of(to_), 1);
+    const Int128 factor = std::max<Int128>(units_of(to_) / units_of(from_), 1);
+    const Range legal{to_.range().min / factor, to_.range().max / factor};
     with_integers(array_, [&](auto value_at) {
-      if (from_units != to_units) {
-        convert_each<T>(
-            [&](size_t row) { return rescale(row, value_at(row), from_units, to_units, legal); });
-        return;
-      }
-      convert_each<T>([this, value_at, legal](size_t row) {
-        if (!legal.contains(value_at(row))) [[unlikely]] {
+      convert_each<T>([=, this](size_t row) {
+        Int128 value = value_at(row);
+        if (divisor > 1) {
+          if (value % divisor != 0) {
+            refuse(row, "has more digits than fit in");
+          }
+          value /= divisor;
+        }
+        if (!legal.contains(value)) [[unlikely]] {
           refuse(row, "is out of range for");
         }
-        return value_at(row);
+        return value * factor;
       });
     });
-  }
-
-  // One unit is always a multiple of the other.
-  Int128 rescale(size_t row, Int128 value, Int128 from, Int128 to, const Range& legal) const {
-    if (from > to && value % (from / to) != 0) {
-      refuse(row, "has more digits than fit in");
-    }
-    // The product's bounds are tested by division, so that it cannot overflow.
-    const Int128 factor = std::max<Int128>(to / from, 1);
-    value /= std::max<Int128>(from / to, 1);
-    if (value < legal.min / factor || value > legal.max / factor) {
-      refuse(row, "is out of range for");
-    }
-    return value * factor;
   }
 
   double to_double(size_t row) const {
@@ -218,13 +207,13 @@ class Converter {
     return value;
   }
 
-  // A float stands for the shortest decimal that reads back as it: 0.1 fits DECIMAL(2,1).
+  // A fraction stands for the shortest decimal that reads back as it: 0.1 fits DECIMAL(2,1).
   Int128 from_real(size_t row) const {
     const double real = to_double(row);
     const bool single = from_.id() == ArrowId::FLOAT;
-    const bool shortest = !single || real == std::trunc(real);
-    const std::string text =
-        shortest ? fmt::format("{}", real) : fmt::format("{}", static_cast<float>(real));
+    const std::string text = real == std::trunc(real) ? fmt::format("{:.0f}", real)
+                             : single                 ? fmt::format("{}", static_cast<float>(real))
+                                                      : fmt::format("{}", real);
     Int128 stored = 0;
     if (!parse_stored(Type::decimal(kMaxDecimalDigits, to_.scale), text, stored) ||
         !to_.range().contains(stored)) {

@@ -21,17 +21,24 @@ constexpr size_t kMaxRecordBytes = size_t{64} << 20;
 // Enough for each thread to have a partition to encode, most of the time.
 constexpr size_t kBlocksPerThread = 8;
 constexpr int32_t kBatchRows = 1024;
+constexpr const char* kHeaderHint =
+    "; a header must name the table's columns, or be skipped with the option HEADER";
 
 // Whole records.
 struct TextBlock {
   Block bytes;
   std::string_view text;
   uint64_t first_line = 1;
+  uint64_t lines = 0;
 };
 
 uint64_t count_lines(std::string_view text) {
-  const uint64_t feeds = std::ranges::count(text, '\n');
-  return feeds > 0 ? feeds : std::ranges::count(text, '\r');
+  const char end = text.find('\n') != std::string_view::npos ? '\n' : '\r';
+  uint64_t lines = 0;
+  for (size_t at = text.find(end); at != std::string_view::npos; at = text.find(end, at + 1)) {
+    ++lines;
+  }
+  return lines;
 }
 
 // One field of each record of a batch.
@@ -61,7 +68,7 @@ class CsvImport {
         file_(options.path, O_RDONLY),
         size_(file_.size()),
         null_text_(options.null_text.value_or("")) {
-    const TextBlock start = read(kBlockBytes);
+    const TextBlock start = read_start();
     if (start.text.starts_with("\xFF\xFE") || start.text.starts_with("\xFE\xFF")) {
       fail(1, "the file is UTF-16; save it as UTF-8");
     }
@@ -112,12 +119,25 @@ class CsvImport {
     return block;
   }
 
+  // At least one whole line.
+  TextBlock read_start() const {
+    for (size_t bytes = kBlockBytes;; bytes *= 2) {
+      if (TextBlock start = read(bytes);
+          count_lines(start.text) > 0 || bytes >= std::min(size_, kMaxRecordBytes)) {
+        return start;
+      }
+    }
+  }
+
   // The size of the text's whole records.
   size_t whole_records(std::string_view text) const {
+    // This runs on one thread. Without quotes, Arrow need only look for the last line's end.
+    arrow::csv::ParseOptions cutting = parsing_;
+    cutting.newlines_in_values = text.find(cutting.quote_char) != std::string_view::npos;
     std::shared_ptr<arrow::Buffer> whole;
     std::shared_ptr<arrow::Buffer> rest;
     const auto buffer = std::make_shared<arrow::Buffer>(text);
-    ensure(arrow::csv::MakeChunker(parsing_)->Process(buffer, &whole, &rest).ok(),
+    ensure(arrow::csv::MakeChunker(cutting)->Process(buffer, &whole, &rest).ok(),
            "Arrow could not cut a CSV block");
     return whole->size();
   }
@@ -136,7 +156,8 @@ class CsvImport {
       block.text = block.text.substr(0, whole_records(block.text));
       if (!block.text.empty()) {
         offset_ += block.text.size();
-        line_ += count_lines(block.text);
+        block.lines = count_lines(block.text);
+        line_ += block.lines;
         return block;
       }
       if (is_last) {
@@ -147,7 +168,7 @@ class CsvImport {
   }
 
   Chunk parse(const TextBlock& block) const {
-    Chunk chunk = writer_.make_chunk(count_lines(block.text));
+    Chunk chunk = writer_.make_chunk(block.lines);
     for (size_t offset = 0; offset < block.text.size();) {
       const std::string_view text = block.text.substr(offset);
       const auto line_at = [&](const char* place) {
@@ -168,7 +189,9 @@ class CsvImport {
       try {
         append(parser, chunk);
       } catch (const BadValue& bad) {
-        fail(line_at(find_record(text, bad.row, parsing)), bad.problem);
+        const uint64_t line = line_at(find_record(text, bad.row, parsing));
+        const bool may_be_header = line == 1 && !options_.header;
+        fail(line, bad.problem + (may_be_header ? kHeaderHint : ""));
       }
       offset += size;
     }

@@ -18,8 +18,9 @@ constexpr size_t kRecordsSearched = 20;
 struct Record {
   char delimiter = ',';
   std::vector<std::string> fields;
-  size_t end = 0;    // In bytes.
-  size_t named = 0;  // How many of the table's columns it names.
+  size_t end = 0;       // In bytes.
+  size_t named = 0;     // How many of the table's columns it names.
+  bool typical = true;  // The records after it have as many fields.
 };
 
 bool is_blank(const std::string& field) { return names_match(field, ""); }
@@ -52,9 +53,25 @@ std::vector<Record> read_records(std::string_view text, char delimiter, const Co
   return records;
 }
 
+// Spaces are text in CSV, but one after each separator of the header is likelier to be padding.
+void refuse_padding(const ImportFile& file, const Record& header) {
+  const auto is_padded = [](const std::string& field) { return field.starts_with(' '); };
+  if (!file.delimiter && std::all_of(header.fields.begin() + 1, header.fields.end(), is_padded)) {
+    throw Error(ErrorKind::Data,
+                "'{}' has a space after each separator; remove them, or give DELIMITER to load "
+                "them as part of the text",
+                file.path.string());
+  }
+}
+
 CsvLayout layout_by_name(const ImportFile& file, const Record& header, const Columns& columns) {
   CsvLayout layout{header.delimiter, header.end, header.fields.size(),
                    match_fields(file.path, header.fields, columns)};
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (columns[i].type == kVarchar && layout.column_fields[i] > 0) {
+      refuse_padding(file, header);
+    }
+  }
   if (is_blank(header.fields.back())) {
     layout.unnamed_fields.push_back(header.fields.size() - 1);
   }
@@ -66,8 +83,13 @@ CsvLayout layout_by_position(const ImportFile& file, std::vector<Record> firsts,
       std::ranges::max(firsts, {}, [](auto& first) { return first.fields.size(); });
   std::erase_if(firsts, [&](const Record& first) {
     const size_t fields = first.fields.size();
-    return fields != columns && (fields != columns + 1 || !first.fields.back().empty());
+    const bool may_trail = columns > 1 || first.delimiter == file.delimiter.value_or('|');
+    return fields != columns &&
+           !(may_trail && fields == columns + 1 && first.fields.back().empty());
   });
+  if (columns > 1 && std::ranges::any_of(firsts, &Record::typical)) {
+    std::erase_if(firsts, [](const Record& first) { return !first.typical; });
+  }
   if (firsts.empty() || (columns == 1 && firsts[0].delimiter != file.delimiter.value_or(','))) {
     throw Error(ErrorKind::Data,
                 "'{}' has no header that names the table's columns, and its first row has {} "
@@ -117,7 +139,10 @@ CsvLayout find_csv_layout(const ImportFile& file, std::string_view start, const 
       }
     }
     if (!records.empty()) {
-      firsts.push_back(records.front());
+      Record& first = firsts.emplace_back(records.front());
+      first.typical = std::ranges::all_of(records, [&](const Record& record) {
+        return record.fields.size() == first.fields.size();
+      });
     }
   }
   if (file.header != false && header.named > 0) {

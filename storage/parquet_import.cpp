@@ -105,21 +105,24 @@ class ParquetImport {
     }
   }
 
-  // Only codes into a small dictionary take so little room. Reading them as such copies no text.
+  // Only codes into a small dictionary take so little room, and reading them as such copies no
+  // text. Arrow cannot do so for pages in a delta encoding.
   bool has_few_strings(int leaf) const {
-    const parquet::ColumnDescriptor& column = *metadata_->schema()->Column(leaf);
-    if (!column.logical_type()->is_string() || metadata_->num_row_groups() == 0) {
+    if (!metadata_->schema()->Column(leaf)->logical_type()->is_string()) {
       return false;
     }
-    const auto group = metadata_->RowGroup(0);
-    const auto chunk = group->ColumnChunk(leaf);
-    const auto& encodings = chunk->encodings();
-    const auto is_delta = [](parquet::Encoding::type encoding) {
-      return encoding == parquet::Encoding::DELTA_BYTE_ARRAY ||
-             encoding == parquet::Encoding::DELTA_LENGTH_BYTE_ARRAY;
-    };
-    return std::ranges::none_of(encodings, is_delta) &&
-           chunk->total_uncompressed_size() < chunk->num_values() * 5 / 4;
+    int64_t bytes = 0;
+    for (int group = 0; group < metadata_->num_row_groups(); ++group) {
+      const auto chunk = metadata_->RowGroup(group)->ColumnChunk(leaf);
+      for (const parquet::Encoding::type encoding : chunk->encodings()) {
+        if (encoding == parquet::Encoding::DELTA_BYTE_ARRAY ||
+            encoding == parquet::Encoding::DELTA_LENGTH_BYTE_ARRAY) {
+          return false;
+        }
+      }
+      bytes += chunk->total_uncompressed_size();
+    }
+    return bytes < metadata_->num_rows() / 4 * 5;
   }
 
   void read(parquet::arrow::FileReader& reader, const Stripe& stripe) {

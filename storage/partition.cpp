@@ -52,4 +52,12 @@ CachedSection Partition::read(size_t column, Section section) const {
   return {std::move(bytes), chunk};
 }
 
+uint64_t total_rows(const Partitions& partitions) {
+  uint64_t rows = 0;
+  for (const auto& partition : partitions) {
+    rows += partition->rows();
+  }
+  return rows;
+}
+
 }  // namespace crosswind

@@ -63,4 +63,6 @@ class Partition {
 
 using Partitions = std::vector<std::shared_ptr<const Partition>>;
 
+uint64_t total_rows(const Partitions& partitions);
+
 }  // namespace crosswind

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "core/hash.h"
 #include "storage/sampling.h"
 
 namespace crosswind {
@@ -34,23 +35,25 @@ ColumnStatistics combine_statistics(const TableVersion& table, size_t column, Ty
 
 // Null if there are too many. The entry of a chunk with only NULLs is no value, and is left out.
 std::shared_ptr<const Dictionary> unite_entries(const Partitions& partitions, size_t column) {
-  std::vector<StringView> entries;
-  std::unordered_set<std::string> seen;
+  const auto hash = [](const StringView& text) { return hash_value(text); };
+  std::unordered_set<StringView, decltype(hash)> entries;
+  StringArena texts;
   for (const auto& partition : partitions) {
     if (partition->statistics(column).nulls == partition->rows()) {
       continue;
     }
     const auto chunk = partition->pin(column);
     for (uint32_t code = 0; code < chunk->strings.count; ++code) {
-      if (const auto [entry, is_new] = seen.emplace(chunk->strings[code].view()); is_new) {
-        entries.emplace_back(*entry);
+      if (const StringView entry = chunk->strings[code]; !entries.contains(entry)) {
+        entries.insert(texts.keep(entry));
       }
     }
+    texts.check();
     if (entries.size() > kMaxMergedDictionary) {
       return nullptr;
     }
   }
-  return std::make_shared<const Dictionary>(std::move(entries));
+  return std::make_shared<const Dictionary>(std::vector(entries.begin(), entries.end()));
 }
 
 std::vector<int32_t> translate(const PackedStrings& own, const Dictionary& merged) {
