@@ -73,7 +73,7 @@ void StatementRunner::perform(const ast::CreateTable& create) {
 
 void StatementRunner::perform(const ast::DropTable& drop) {
   if (!drop.if_exists || snapshot_->contains(drop.name.text)) {
-    catalog_.drop_table(sql::bind_table(drop.name, binding_)->definition.name);
+    catalog_.drop_table(sql::bind_table(drop.name, binding_)->definition.name, &context_);
   }
 }
 
