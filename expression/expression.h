@@ -71,7 +71,8 @@ struct Expr {
   Comparison comparison = Comparison::Equal;
   Arithmetic arithmetic = Arithmetic::Add;
   const ScalarFunction* function = nullptr;
-  size_t hash = 0;  // Of the whole tree.
+  size_t hash = 0;   // Of the whole tree.
+  size_t nodes = 1;  // Likewise, counting a shared part each time it occurs.
 };
 
 ExprPtr make_column(ColumnRef column);
@@ -102,7 +103,7 @@ Comparison mirrored(Comparison comparison);
 
 // Structural equality.
 bool same(const ExprPtr& a, const ExprPtr& b);
-// The node over other children of the same types.
+// The node over other children of the same types. It is built anew, and may come out simpler.
 ExprPtr with_children(const ExprPtr& expr, ExprList children);
 // Replaces each column for which `replacement` gives an expression; null keeps it.
 ExprPtr replace_columns(const ExprPtr& expr, const std::function<ExprPtr(ColumnRef)>& replacement);

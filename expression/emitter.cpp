@@ -1,0 +1,333 @@
+// Lowering of logic, comparisons, choices and calls, and the bookkeeping of failures.
+#include "expression/emitter.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "functions/operator_primitives.h"
+#include "functions/order.h"
+#include "functions/scalar_function.h"
+
+namespace crosswind {
+namespace {
+
+// Up to this many, comparing with each item of an IN list beats searching them.
+constexpr size_t kShortList = 8;
+
+// The stored integer that equals the constant at the given scale, if there is one.
+std::optional<Value> at_scale(const Value& constant, Type type) {
+  if (!type.is_exact_number()) {
+    return constant;
+  }
+  const int digits = type.scale - constant.type().scale;
+  const Int128 unit = power_of_ten(std::abs(digits));
+  Int128 stored = constant.as_integer();
+  if (digits >= 0 ? __builtin_mul_overflow(stored, unit, &stored) : stored % unit != 0) {
+    return std::nullopt;
+  }
+  stored = digits >= 0 ? stored : stored / unit;
+  return type.range().contains(stored) ? std::optional(Value::of(type, stored)) : std::nullopt;
+}
+
+// What the ranges alone say about `left < right`, or `left <= right`.
+std::optional<Slot> decide_less(const Range& left, const Range& right, bool or_equal) {
+  if (or_equal ? left.max <= right.min : left.max < right.min) {
+    return kTrue;
+  }
+  if (or_equal ? left.min > right.max : left.min >= right.max) {
+    return kFalse;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Shape Shape::of(Type type, bool nullable) { return {type, type.range(), nullable}; }
+
+Physical Shape::physical() const {
+  return is_integer() && type != kBoolean ? narrowest(range) : type.physical();
+}
+
+Shape merge(const Shape& a, const Shape& b) {
+  return {a.type, a.range.hull(b.range), a.nullable || b.nullable,
+          a.dictionary == b.dictionary ? a.dictionary : nullptr};
+}
+
+Scalar Emitter::value(const ExprPtr& expr, Slot reached) {
+  Scalar result = emit(expr);
+  raise_failures(reached);
+  return result;
+}
+
+Slot Emitter::condition(const ExprList& conjuncts, Slot reached) {
+  Slot all_true = kTrue;
+  Slot none_rejects = kTrue;
+  for (const ExprPtr& conjunct : conjuncts) {
+    const size_t first = failures_.size();
+    const Slot holds = is_true(emit(conjunct));
+    all_true = program_.both(all_true, holds);
+    none_rejects = program_.both(none_rejects, program_.either(holds, any_failure(first)));
+  }
+  raise_failures(program_.both(reached, none_rejects));
+  return all_true;
+}
+
+std::pair<Scalar, Slot> Emitter::attempt(const ExprPtr& expr) {
+  const Scalar result = emit(expr);
+  const Slot failed = any_failure(0);
+  failures_.clear();
+  return {result, failed};
+}
+
+Scalar Emitter::fit(const Scalar& input, Type type) {
+  Scalar result = limit(input, type);
+  raise_failures(kTrue);
+  return result;
+}
+
+Scalar Emitter::constant(const Value& value) {
+  Shape shape{value.type(), {}, value.is_null()};
+  if (shape.is_integer() && !value.is_null()) {
+    shape.range = {value.as_integer(), value.as_integer()};
+  }
+  return {shape, program_.constant(value, shape.physical()), value.is_null() ? kFalse : kTrue};
+}
+
+Scalar Emitter::boolean(Slot value, Slot valid) {
+  const Range range{value == kTrue ? 1 : 0, value == kFalse ? 0 : 1};
+  return {{kBoolean, range, valid != kTrue}, value, valid};
+}
+
+Scalar Emitter::reshape(const Scalar& input, const Shape& shape) {
+  const Slot value = shape.dictionary ? input.value : decode(input).value;
+  return {shape, program_.convert(value, shape.physical()), input.valid};
+}
+
+Scalar Emitter::emit(const ExprPtr& expr) {
+  if (std::optional<Scalar> tabulated = emit_tabulated(expr)) {
+    return *tabulated;
+  }
+  switch (expr->kind) {
+    case ExprKind::Column:
+      return columns_(expr->column);
+    case ExprKind::Constant:
+      return constant(expr->constant);
+    case ExprKind::Cast:
+      return emit_cast(emit(expr->children[0]), expr->type);
+    case ExprKind::Compare: {
+      const Scalar left = emit(expr->children[0]);
+      return compare(expr->comparison, left, emit(expr->children[1]));
+    }
+    case ExprKind::Arithmetic:
+      return emit_arithmetic(*expr);
+    case ExprKind::And:
+    case ExprKind::Or:
+      return emit_connective(*expr);
+    case ExprKind::Not: {
+      const Scalar input = emit(expr->children[0]);
+      return boolean(program_.negate(input.value), input.valid);
+    }
+    case ExprKind::IsNull:
+      return boolean(program_.negate(emit(expr->children[0]).valid));
+    case ExprKind::Case:
+    case ExprKind::Coalesce:
+      return emit_choice(*expr);
+    case ExprKind::In:
+      return emit_in(*expr);
+    case ExprKind::Call:
+      return emit_call(*expr);
+  }
+  throw InternalError("unknown kind of expression");
+}
+
+// A false term decides an AND, and a true one an OR, whatever the others are or do.
+Scalar Emitter::emit_connective(const Expr& expr) {
+  const bool is_and = expr.kind == ExprKind::And;
+  const size_t first = failures_.size();
+  Slot value = is_and ? kTrue : kFalse;
+  Slot decided = kFalse;
+  Slot all_valid = kTrue;
+  for (const ExprPtr& child : expr.children) {
+    const size_t first_of_term = failures_.size();
+    const Scalar term = emit(child);
+    const Slot sound = program_.both(term.valid, program_.negate(any_failure(first_of_term)));
+    const Slot decides = program_.both(sound, is_and ? program_.negate(term.value) : term.value);
+    value = is_and ? program_.both(value, term.value) : program_.either(value, term.value);
+    decided = program_.either(decided, decides);
+    all_valid = program_.both(all_valid, term.valid);
+  }
+  mask_failures(first, program_.negate(decided));
+  return boolean(value, program_.either(all_valid, decided));
+}
+
+// CASE and COALESCE: the first branch whose condition holds, or else the last.
+Scalar Emitter::emit_choice(const Expr& expr) {
+  const bool is_case = expr.kind == ExprKind::Case;
+  Slot open = kTrue;  // No earlier branch was taken.
+  const auto emit_where = [&](const ExprPtr& part, Slot reached) {
+    const size_t first = failures_.size();
+    Scalar result = emit(part);
+    mask_failures(first, reached);
+    return result;
+  };
+  std::vector<std::pair<Slot, Scalar>> branches;
+  for (size_t i = 0; i + 1 < expr.children.size(); i += is_case ? 2 : 1) {
+    Scalar result = emit_where(expr.children[i], open);
+    const Slot holds = is_case ? is_true(result) : result.valid;
+    if (is_case) {
+      result = emit_where(expr.children[i + 1], program_.both(open, holds));
+    } else {
+      result.valid = kTrue;
+      result.shape.nullable = false;
+    }
+    branches.emplace_back(holds, std::move(result));
+    open = program_.both(open, program_.negate(holds));
+  }
+  Scalar result = emit_where(expr.children.back(), open);
+  for (auto branch = branches.rbegin(); branch != branches.rend(); ++branch) {
+    result = choose(branch->first, branch->second, result);
+  }
+  return result;
+}
+
+Scalar Emitter::choose(Slot condition, const Scalar& then, const Scalar& otherwise) {
+  if (condition == kTrue || condition == kFalse) {
+    return condition == kTrue ? then : otherwise;
+  }
+  const Slot valid = program_.select(condition, then.valid, otherwise.valid);
+  if (then.valid == kFalse || otherwise.valid == kFalse) {
+    // Under a NULL any value will do.
+    Scalar result = then.valid == kFalse ? otherwise : then;
+    result.valid = valid;
+    result.shape.nullable = true;
+    return result;
+  }
+  const Shape shape = merge(then.shape, otherwise.shape);
+  const Slot first = reshape(then, shape).value;
+  return {shape, program_.select(condition, first, reshape(otherwise, shape).value), valid};
+}
+
+Scalar Emitter::compare(Comparison comparison, Scalar left, Scalar right) {
+  if (left.shape.dictionary != right.shape.dictionary) {
+    left = decode(left);
+    right = decode(right);
+  }
+  const int digits = left.shape.type.scale - right.shape.type.scale;
+  left = scale_up(left, std::max(0, -digits));
+  right = scale_up(right, std::max(0, digits));
+  const Slot valid = program_.both(left.valid, right.valid);
+  if (comparison != Comparison::NotDistinct) {
+    return boolean(compare_values(comparison, left, right), valid);
+  }
+  const Slot equal = program_.both(valid, compare_values(Comparison::Equal, left, right));
+  return boolean(program_.either(equal, program_.negate(program_.either(left.valid, right.valid))));
+}
+
+Slot Emitter::compare_values(Comparison comparison, const Scalar& left, const Scalar& right) {
+  if (comparison == Comparison::Greater || comparison == Comparison::GreaterEqual) {
+    return compare_values(mirrored(comparison), right, left);
+  }
+  if (comparison == Comparison::NotEqual) {
+    return program_.negate(compare_values(Comparison::Equal, left, right));
+  }
+  const bool or_equal = comparison == Comparison::LessEqual;
+  if (left.shape.is_integer()) {
+    if (comparison != Comparison::Equal) {
+      if (const auto decided = decide_less(left.shape.range, right.shape.range, or_equal)) {
+        return *decided;
+      }
+    } else if (left.shape.range.intersect(right.shape.range).empty()) {
+      return kFalse;
+    }
+  }
+  const Physical physical = std::max(left.shape.physical(), right.shape.physical());
+  const Primitive& primitive = comparison == Comparison::Equal ? primitives::equal(physical)
+                               : or_equal                      ? primitives::less_equal(physical)
+                                                               : primitives::less(physical);
+  return program_.emit(
+      primitive, {program_.convert(left.value, physical), program_.convert(right.value, physical)});
+}
+
+Scalar Emitter::emit_in(const Expr& expr) {
+  const Scalar input = decode(emit(expr.children[0]));
+  const Type type = input.shape.type;
+  const auto items = std::make_shared<Column>(type);
+  bool has_null = false;
+  for (const ExprPtr& item : std::span(expr.children).subspan(1)) {
+    if (item->constant.is_null()) {
+      has_null = true;
+    } else if (const std::optional<Value> value = at_scale(item->constant, type)) {
+      items->append(*value);
+    }
+  }
+  Slot found = kFalse;
+  if (items->size() <= kShortList) {
+    for (size_t i = 0; i < items->size(); ++i) {
+      found =
+          program_.either(found, compare_values(Comparison::Equal, input, constant(items->at(i))));
+    }
+  } else {
+    with_physical(type.physical(), [&]<class T>(T) {
+      T* first = const_cast<T*>(items->values<T>().data());
+      std::sort(first, first + items->size(), is_less<T>);
+    });
+    found = search(items, input.value);
+  }
+  return boolean(found, program_.both(input.valid, has_null ? found : kTrue));
+}
+
+Scalar Emitter::emit_call(const Expr& expr) {
+  const ScalarFunction& function = *expr.function;
+  std::vector<Program::Argument> arguments;
+  if (function.body->operands.front().role == Primitive::Role::State) {
+    arguments.emplace_back(kScratchText);
+  }
+  std::vector<Range> ranges;
+  Slot valid = kTrue;
+  for (const ExprPtr& child : expr.children) {
+    const Scalar argument = decode(emit(child));
+    arguments.emplace_back(program_.convert(argument.value, child->type.physical()));
+    ranges.push_back(argument.shape.range);
+    valid = program_.both(valid, argument.valid);
+  }
+  const Slot value = fallible(*function.body, arguments, valid, std::string(function.failure));
+  Shape shape = Shape::of(expr.type, valid != kTrue);
+  if (function.range != nullptr) {
+    shape.range = function.range(ranges);
+    shape.range = function.failure.empty() ? shape.range : shape.range.hull({0, 0});
+  }
+  return {shape, program_.convert(value, shape.physical()), valid};
+}
+
+Slot Emitter::fallible(const Primitive& primitive, const std::vector<Program::Argument>& arguments,
+                       Slot valid, std::string message, std::optional<Slot> text) {
+  const Program::Outputs outputs = program_.emit_fallible(primitive, arguments);
+  if (const Slot flag = program_.both(outputs.failed, valid); flag != kFalse) {
+    failures_.push_back({flag, std::move(message), text});
+  }
+  return outputs.result;
+}
+
+Slot Emitter::any_failure(size_t first) {
+  Slot any = kFalse;
+  for (const Failure& failure : std::span(failures_).subspan(first)) {
+    any = program_.either(any, failure.flag);
+  }
+  return any;
+}
+
+void Emitter::mask_failures(size_t first, Slot reached) {
+  for (Failure& failure : std::span(failures_).subspan(first)) {
+    failure.flag = program_.both(failure.flag, reached);
+  }
+}
+
+void Emitter::raise_failures(Slot reached) {
+  mask_failures(0, reached);
+  for (Failure& failure : failures_) {
+    program_.raise_if(failure.flag, std::move(failure.message), failure.text);
+  }
+  failures_.clear();
+}
+
+}  // namespace crosswind

@@ -1,0 +1,177 @@
+#include "expression/tabulate.h"
+
+#include <algorithm>
+
+#include "expression/frame.h"
+#include "functions/operator_primitives.h"
+
+namespace crosswind {
+namespace {
+
+constexpr size_t kLargestDomain = 65'536;
+constexpr size_t kAlwaysWorthwhile = 256;
+
+// Whether a look-up is cheaper than the expression's own top instruction.
+bool is_costly(const Expr& expr) {
+  if (expr.kind == ExprKind::Call || (expr.kind == ExprKind::In && expr.children.size() > 4)) {
+    return true;
+  }
+  const auto is_text = [](const ExprPtr& child) { return child->type == kVarchar; };
+  return !expr.children.empty() && expr.kind != ExprKind::IsNull &&
+         (expr.type == kVarchar || std::ranges::any_of(expr.children, is_text));
+}
+
+// A view for the look_up primitive that keeps the entries' owner alive.
+std::shared_ptr<const ValueTable> view_of(std::shared_ptr<const void> owner, const void* entries,
+                                          size_t size) {
+  const auto held = std::make_shared<std::pair<ValueTable, std::shared_ptr<const void>>>(
+      ValueTable{entries, size}, std::move(owner));
+  return {held, &held->first};
+}
+
+template <class T>
+Slot emit_look_up(Program& program, const std::vector<T>& entries, Physical physical,
+                  Slot position) {
+  const auto block = std::make_shared<Block>(entries.size() * width_of(physical));
+  with_physical(physical, [&]<class Entry>(Entry) {
+    if constexpr (std::is_convertible_v<T, Entry>) {
+      std::copy(entries.begin(), entries.end(), block->as<Entry>());
+    }
+  });
+  return program.emit(primitives::look_up(physical),
+                      {program.share(view_of(block, block->data(), entries.size())), position});
+}
+
+}  // namespace
+
+std::optional<ColumnId> sole_column(const ExprPtr& expr) {
+  std::optional<ColumnId> found;
+  bool several = false;
+  for_each_column(expr, [&](ColumnRef column) {
+    several = several || found.value_or(column.id) != column.id;
+    found = column.id;
+  });
+  return several ? std::nullopt : found;
+}
+
+bool worth_tabulating(const Shape& shape, double rows) {
+  const UInt128 span = shape.range.span();
+  return shape.is_integer() && span < kLargestDomain && rows > 0 &&
+         (span < kAlwaysWorthwhile || static_cast<double>(span) * 4 < rows);
+}
+
+std::optional<Column> tabulate(const ExprPtr& expr, const Shape& shape) {
+  Program program;
+  const Scalar input{shape, program.add_slot(shape.physical()),
+                     shape.nullable ? program.add_slot(Physical::Bool) : kTrue};
+  Emitter emitter(program, [&](ColumnId) { return input; });
+  auto [result, failed] = emitter.attempt(expr);
+  result = emitter.reshape(result, Shape::of(expr->type, true));
+  const Slot value = program.convert(result.value, expr->type.physical());
+
+  const size_t values = static_cast<size_t>(shape.range.span()) + 1;
+  const size_t rows = values + (shape.nullable ? 1 : 0);
+  const Frame frame(program, FrameLayout::separate(program), rows);
+  with_physical(shape.physical(), [&]<class T>(T) {
+    if constexpr (std::is_convertible_v<Int128, T>) {
+      for (size_t row = 0; row < rows; ++row) {
+        frame.vector<T>(input.value)[row] =
+            static_cast<T>(shape.range.min + (row < values ? row : 0));
+      }
+    }
+  });
+  if (shape.nullable) {
+    *std::fill_n(frame.vector<bool>(input.valid), values, true) = false;
+  }
+  frame.run(frame.bind(program.instructions(), Simd::Portable), rows);
+  if (std::memchr(frame.vector(failed), 1, rows) != nullptr) {
+    return std::nullopt;
+  }
+  Column table(expr->type);
+  table.append(frame.vector(value), frame.vector<bool>(result.valid), rows);
+  return table;
+}
+
+std::optional<Scalar> Emitter::emit_tabulated(const ExprPtr& expr) {
+  const auto column = expected_rows_ > 0 && is_costly(*expr) ? sole_column(expr) : std::nullopt;
+  if (!column) {
+    return std::nullopt;
+  }
+  const Scalar input = columns_(*column);
+  const Range& range = input.shape.range;
+  const auto table =
+      worth_tabulating(input.shape, expected_rows_) ? tabulate(expr, input.shape) : std::nullopt;
+  if (!table) {
+    return std::nullopt;
+  }
+  const Physical physical = narrowest(range);
+  Slot position = program_.convert(input.value, physical);
+  if (range.min != 0) {
+    position = program_.emit(primitives::subtract(physical),
+                             {position, program_.integer(range.min, physical)});
+  }
+  position = program_.select(input.valid, program_.convert(position, Physical::Int32),
+                             program_.integer(range.span() + 1, Physical::Int32));
+  return look_up(*table, position);
+}
+
+Scalar Emitter::look_up(const Column& table, Slot position) {
+  Scalar result{{table.type(), {}, table.validity() != nullptr}};
+  if (result.shape.nullable) {
+    const std::vector<bool> valid(table.validity(), table.validity() + table.size());
+    result.valid = emit_look_up(program_, valid, Physical::Bool, position);
+  }
+  with_physical(table.type().physical(), [&]<class T>(T) {
+    const std::span<const T> values = table.values<T>();
+    if constexpr (std::is_same_v<T, double>) {
+      result.value = emit_look_up(program_, std::vector(values.begin(), values.end()),
+                                  Physical::Double, position);
+    } else {
+      std::vector<Int128> integers;
+      if constexpr (std::is_same_v<T, StringView>) {
+        result.shape.dictionary =
+            std::make_shared<Dictionary>(std::vector(values.begin(), values.end()));
+        for (const StringView& text : values) {
+          integers.push_back(result.shape.dictionary->lower_bound(text));
+        }
+      } else {
+        integers.assign(values.begin(), values.end());
+      }
+      result.shape.range = {std::ranges::min(integers), std::ranges::max(integers)};
+      result.value = emit_look_up(program_, integers, result.shape.physical(), position);
+    }
+  });
+  return result;
+}
+
+Slot Emitter::search(std::shared_ptr<const Column> sorted, Slot value) {
+  const Physical physical = sorted->type().physical();
+  return program_.emit(primitives::contains(physical),
+                       {program_.share(view_of(sorted, sorted->data(), sorted->size())),
+                        program_.convert(value, physical)});
+}
+
+Scalar Emitter::decode(const Scalar& input) {
+  const std::shared_ptr<const Dictionary>& dictionary = input.shape.dictionary;
+  if (!dictionary) {
+    return input;
+  }
+  const StateId table =
+      program_.share(view_of(dictionary, dictionary->entries().data(), dictionary->size()));
+  return {Shape::of(kVarchar, input.shape.nullable),
+          program_.emit(primitives::look_up(Physical::String), {table, input.value}), input.valid};
+}
+
+Scalar Emitter::translate(const Scalar& input,
+                          const std::shared_ptr<const Dictionary>& dictionary) {
+  std::vector<Int128> codes;
+  for (const StringView& text : input.shape.dictionary->entries()) {
+    const int32_t code = dictionary->lower_bound(text);
+    codes.push_back(code < dictionary->size() && dictionary->entries()[code] == text ? code : -1);
+  }
+  return {{kInteger, {-1, dictionary->size() - 1}, input.shape.nullable},
+          emit_look_up(program_, codes, Physical::Int32, input.value),
+          input.valid};
+}
+
+}  // namespace crosswind

@@ -1,0 +1,12 @@
+// The parts of the scalar function table, one per file of bodies.
+#pragma once
+
+#include "functions/scalar_function.h"
+
+namespace crosswind {
+
+std::vector<ScalarFunction> date_functions();
+std::vector<ScalarFunction> math_functions();
+std::vector<ScalarFunction> string_functions();
+
+}  // namespace crosswind

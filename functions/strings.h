@@ -1,0 +1,43 @@
+// String algorithms too long to inline into a primitive. Text is UTF-8, and positions count
+// characters. None throws; a result is borrowed from an argument or from the arena.
+#pragma once
+
+#include <string_view>
+
+#include "core/string_arena.h"
+
+namespace crosswind::strings {
+
+inline bool continues_character(char byte) { return (byte & 0xc0) == 0x80; }
+
+inline int32_t length(std::string_view text) {
+  int32_t characters = 0;
+  for (const char byte : text) {
+    characters += continues_character(byte) ? 0 : 1;
+  }
+  return characters;
+}
+
+// The bytes that the first `characters` characters take; none if that is not positive.
+inline size_t bytes_of(std::string_view text, int64_t characters) {
+  size_t bytes = 0;
+  for (; characters > 0 && bytes < text.size(); --characters) {
+    do {
+      ++bytes;
+    } while (bytes < text.size() && continues_character(text[bytes]));
+  }
+  return bytes;
+}
+
+// `%` matches any text and `_` one character; a backslash makes the next character literal.
+bool like(std::string_view text, std::string_view pattern) noexcept;
+
+StringView lower(StringArena& arena, std::string_view text) noexcept;
+StringView upper(StringArena& arena, std::string_view text) noexcept;
+StringView concatenate(StringArena& arena, std::string_view a, std::string_view b) noexcept;
+StringView replace(StringArena& arena, std::string_view text, std::string_view from,
+                   std::string_view to) noexcept;
+std::string_view trim_left(std::string_view text, std::string_view characters) noexcept;
+std::string_view trim_right(std::string_view text, std::string_view characters) noexcept;
+
+}  // namespace crosswind::strings
