@@ -70,8 +70,6 @@ class Emitter {
   Scalar reshape(const Scalar& input, const Shape& shape);
   // A VARCHAR as text; anything else as it is.
   Scalar decode(const Scalar& input);
-  // A VARCHAR's codes in another dictionary, and -1 for what that lacks. The input has codes.
-  Scalar translate(const Scalar& input, const std::shared_ptr<const Dictionary>& dictionary);
   // An exact number times 10^digits. What would pass 38 digits stops just beyond them.
   Scalar scale_up(const Scalar& input, int digits);
   Scalar compare(Comparison comparison, Scalar left, Scalar right);

@@ -35,7 +35,7 @@ Slot emit_look_up(Program& program, const std::vector<T>& entries, Physical phys
   const auto block = std::make_shared<Block>(entries.size() * width_of(physical));
   with_physical(physical, [&]<class Entry>(Entry) {
     if constexpr (std::is_convertible_v<T, Entry>) {
-      std::copy(entries.begin(), entries.end(), block->as<Entry>());
+      std::copy(entries.begin(), entries.end(), block->template as<Entry>());
     }
   });
   return program.emit(primitives::look_up(physical),
@@ -160,18 +160,6 @@ Scalar Emitter::decode(const Scalar& input) {
       program_.share(view_of(dictionary, dictionary->entries().data(), dictionary->size()));
   return {Shape::of(kVarchar, input.shape.nullable),
           program_.emit(primitives::look_up(Physical::String), {table, input.value}), input.valid};
-}
-
-Scalar Emitter::translate(const Scalar& input,
-                          const std::shared_ptr<const Dictionary>& dictionary) {
-  std::vector<Int128> codes;
-  for (const StringView& text : input.shape.dictionary->entries()) {
-    const int32_t code = dictionary->lower_bound(text);
-    codes.push_back(code < dictionary->size() && dictionary->entries()[code] == text ? code : -1);
-  }
-  return {{kInteger, {-1, dictionary->size() - 1}, input.shape.nullable},
-          emit_look_up(program_, codes, Physical::Int32, input.value),
-          input.valid};
 }
 
 }  // namespace crosswind
