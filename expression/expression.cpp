@@ -15,6 +15,8 @@ namespace {
 
 // Shared parts can make a tree exponentially larger than its text.
 constexpr size_t kMaxNodes = 1'000'000;
+// All that walks a tree recurses.
+constexpr size_t kMaxHeight = 2000;
 
 ExprPtr finish(Expr expr) {
   expr.hash = hash_combine(static_cast<uint64_t>(expr.kind) << 16 |
@@ -24,9 +26,11 @@ ExprPtr finish(Expr expr) {
   for (const ExprPtr& child : expr.children) {
     expr.hash = hash_combine(expr.hash, child->hash);
     expr.nodes += child->nodes;
+    expr.height = std::max(expr.height, child->height + 1);
   }
-  if (expr.nodes > kMaxNodes) {
-    throw Error(ErrorKind::Unsupported, "an expression may have at most {} parts", kMaxNodes);
+  if (expr.nodes > kMaxNodes || expr.height > kMaxHeight) {
+    throw Error(ErrorKind::Unsupported, "an expression may have at most {} parts, in {} levels",
+                kMaxNodes, kMaxHeight);
   }
   return std::make_shared<const Expr>(std::move(expr));
 }

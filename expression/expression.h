@@ -73,6 +73,7 @@ struct Expr {
   const ScalarFunction* function = nullptr;
   size_t hash = 0;   // Of the whole tree.
   size_t nodes = 1;  // Likewise, counting a shared part each time it occurs.
+  size_t height = 1;
 };
 
 ExprPtr make_column(ColumnRef column);

@@ -14,7 +14,7 @@ namespace crosswind::sql {
 // Bytes from the start of the script.
 using Position = size_t;
 
-// Every later stage recurses over expressions and plans, so these bound the stack of them all.
+// Every stage recurses over syntax trees or plans, so these bound the stack of them all.
 inline constexpr size_t kMaxNesting = 1000;
 inline constexpr size_t kMaxPlanHeight = 2000;
 

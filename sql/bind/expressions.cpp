@@ -8,27 +8,6 @@ namespace {
 
 using ast::Kind;
 
-constexpr size_t kMaxExpressionNodes = 1'000'000;
-constexpr size_t kMaxExpressionDepth = 2 * kMaxNesting;
-
-// BETWEEN, NULLIF and the like repeat an operand and add levels. Nesting them gives a tree that is
-// small in memory, since it shares, and exponential for whoever walks it.
-void check_size(const Expr& expr, size_t& nodes, size_t depth) {
-  if (++nodes > kMaxExpressionNodes || depth > kMaxExpressionDepth) {
-    throw Error(ErrorKind::Unsupported,
-                "the expression is too large once expanded: the limit is {} terms in {} levels",
-                kMaxExpressionNodes, kMaxExpressionDepth);
-  }
-  for (const ExprPtr& child : expr.children) {
-    check_size(*child, nodes, depth + 1);
-  }
-}
-
-bool may_expand(Kind kind) {
-  return kind == Kind::Call || kind == Kind::Between || kind == Kind::SimpleCase ||
-         kind == Kind::InList || kind == Kind::Compare;
-}
-
 // Intervals are not values, so only literals and arithmetic on them can be one.
 bool is_interval(const ast::Expression& expression) {
   if (expression.kind == Kind::Negate) {
@@ -52,13 +31,7 @@ Operand QueryBinder::bind(const ast::Expression& expression, Scope& scope) {
     return {null_constant(kVarchar), position, true};
   }
   const Level level(*this, position);
-  return at(position, [&] {
-    Operand operand{bind_typed(expression, scope), position};
-    if (size_t nodes = 0; may_expand(expression.kind)) {
-      check_size(*operand.expr, nodes, 0);
-    }
-    return operand;
-  });
+  return {at(position, [&] { return bind_typed(expression, scope); }), position};
 }
 
 Operands QueryBinder::bind_each(std::span<const ast::Expression> expressions, Scope& scope) {

@@ -22,15 +22,9 @@ void name_columns(Source& source, const std::vector<ast::Name>& aliases) {
 
 }  // namespace
 
-const TablePtr& find_table(std::string_view name, Position position, const Snapshot& tables,
-                           std::vector<std::string> other_names) {
-  if (const auto found = tables.find(name); found != tables.end()) {
-    return found->second;
-  }
-  for (const auto& [table_name, table] : tables) {
-    other_names.push_back(table_name);
-  }
-  fail_binding(position, "table \"{}\" does not exist{}", name, suggestion(name, other_names));
+TablePtr table_named(const ast::Name& name, const Snapshot& tables) {
+  return at(name.position,
+            [&] { return tables.at(find_table(tables, name.text).definition.name); });
 }
 
 Source QueryBinder::bind_from(std::span<const ast::TableReference> from, Scope* outer) {
@@ -77,8 +71,12 @@ Source QueryBinder::bind_named_table(const ast::NamedTable& name,
     }
     common_names.push_back(common->definition->name.text);
   }
-  const TablePtr& table =
-      find_table(name.name, reference.position, context_.tables, std::move(common_names));
+  if (!context_.tables.contains(name.name)) {
+    if (const std::string hint = suggestion(name.name, common_names); !hint.empty()) {
+      fail_binding(reference.position, "table \"{}\" does not exist{}", name.name, hint);
+    }
+  }
+  const TablePtr table = table_named({name.name, reference.position}, context_.tables);
   const std::string& alias = reference.alias.text;
   const std::shared_ptr<Node> node = builder_.node(Scan{table, alias.empty() ? name.name : alias});
   Source source{node};

@@ -41,8 +41,7 @@ struct Source {
   NamedColumns columns;
 };
 
-const TablePtr& find_table(std::string_view name, Position position, const Snapshot& tables,
-                           std::vector<std::string> other_names = {});
+TablePtr table_named(const ast::Name& name, const Snapshot& tables);
 
 class QueryBinder {
  public:

@@ -41,9 +41,7 @@ void add_column(TableDefinition& table, ColumnDefinition column, Position positi
 ForeignKey bind_foreign_key(const ast::ForeignKeyDeclaration& key, const TableDefinition& table,
                             const Snapshot& tables) {
   const TableDefinition& target =
-      key.table.text == table.name
-          ? table
-          : find_table(key.table.text, key.table.position, tables)->definition;
+      key.table.text == table.name ? table : table_named(key.table, tables)->definition;
   if (target.primary_key.empty()) {
     fail_binding(key.table.position, "table \"{}\" has no primary key to refer to", target.name);
   }
@@ -216,8 +214,7 @@ ImportFile bind_copy(const ast::Copy& copy, const BindContext& context) {
 }
 
 TablePtr bind_table(const ast::Name& name, const BindContext& context) {
-  return showing_errors_in(context.source,
-                           [&] { return find_table(name.text, name.position, context.tables); });
+  return showing_errors_in(context.source, [&] { return table_named(name, context.tables); });
 }
 
 }  // namespace crosswind::sql
