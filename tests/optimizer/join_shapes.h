@@ -1,0 +1,145 @@
+// Seeded join queries over literal rows, for the tests and benchmarks of the planners.
+#pragma once
+
+#include <random>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "optimizer/cost/search_space.h"
+
+namespace crosswind::testing {
+
+enum class Shape { Chain, Cycle, Star, Clique, Random };
+
+inline ExprPtr equal(ColumnRef a, ColumnRef b) {
+  return make_compare(Comparison::Equal, make_column(a), make_column(b));
+}
+
+class JoinGenerator {
+ public:
+  JoinGenerator(uint32_t seed, size_t most_rows) : random_(seed), most_rows_(most_rows) {}
+
+  Plan plan;
+  Estimator estimator{plan};
+
+  // Inner joins. Each edge has columns of its own, so that none is implied by others.
+  NodePtr shaped(Shape shape, size_t count) {
+    std::vector<std::vector<ColumnRef>> columns(count);
+    std::vector<ExprList> predicates(count);
+    for (size_t b = 1; b < count; ++b) {
+      const size_t parent = below(b);
+      for (size_t a = 0; a < b; ++a) {
+        const bool linked =
+            shape == Shape::Random ? a == parent || below(4) == 0 : has_edge(shape, a, b, count);
+        if (linked) {
+          predicates[b].push_back(equal(columns[a].emplace_back(new_column(kInteger)),
+                                        columns[b].emplace_back(new_column(kInteger))));
+        }
+      }
+    }
+    NodePtr tree = relation(columns[0]);
+    for (size_t b = 1; b < count; ++b) {
+      tree = make_node(Join{JoinKind::Inner, predicates[b]}, {tree, relation(columns[b])});
+    }
+    return tree;
+  }
+
+  // A bushy tree of every kind of join, with filters between them, cross products, and predicates
+  // that accept NULLs or read one input only.
+  NodePtr mixed(size_t count) {
+    if (count == 1) {
+      return relation({new_column(kInteger), new_column(kInteger)});
+    }
+    const size_t split = 1 + below(count - 1);
+    const NodePtr left = mixed(split);
+    const NodePtr right = mixed(count - split);
+    using enum JoinKind;
+    Join join{pick<JoinKind>({Inner, Inner, Inner, Inner, Left, Left, Left, Left, Full, Full, Semi,
+                              Anti, Mark, Single})};
+    for (size_t i = pick<size_t>({0, 1, 1, 1, 1, 1, 1, 1, 2, 2}); i > 0; --i) {
+      join.predicates.push_back(predicate(below(16) == 0 ? right : left, right));
+    }
+    if (join.kind == Mark) {
+      join.mark = {new_column(kBoolean), below(2) == 0 ? predicate(left, right) : nullptr};
+    }
+    const NodePtr tree = make_node(std::move(join), {left, right});
+    return below(6) == 0 ? make_node(Filter{{predicate(tree, tree)}}, {tree}) : tree;
+  }
+
+ private:
+  static bool has_edge(Shape shape, size_t a, size_t b, size_t count) {
+    if (shape == Shape::Star) {
+      return a == 0;
+    }
+    return shape == Shape::Clique || a + 1 == b ||
+           (shape == Shape::Cycle && a == 0 && b + 1 == count);
+  }
+
+  size_t below(size_t bound) { return random_() % bound; }
+  template <class T>
+  T pick(const std::vector<T>& choices) {
+    return choices[below(choices.size())];
+  }
+  ColumnRef new_column(Type type) {
+    return plan.names.add("c" + std::to_string(plan.names.size()), type);
+  }
+
+  NodePtr relation(const std::vector<ColumnRef>& columns) {
+    Values values{columns, std::vector<std::vector<Value>>(1 + below(most_rows_))};
+    for (size_t i = 0; i < columns.size(); ++i) {
+      const size_t domain = 2 + below(values.rows.size());
+      for (std::vector<Value>& row : values.rows) {
+        row.push_back(below(8) == 0 ? Value::null(kInteger) : Value::of(kInteger, below(domain)));
+      }
+    }
+    return estimator.make_estimated(std::move(values), {});
+  }
+
+  ExprPtr operand(const NodePtr& input) {
+    const auto any_column = [&] {
+      return make_cast(make_column(pick(output_columns(*input))), kInteger);
+    };
+    const ExprPtr column = any_column();
+    switch (below(12)) {
+      case 0:
+        return make_coalesce({column, make_constant(Value::of(kInteger, 0))});
+      case 1:
+        return make_arithmetic(Arithmetic::Add, column, any_column());
+      default:
+        return column;
+    }
+  }
+
+  ExprPtr predicate(const NodePtr& left, const NodePtr& right) {
+    using enum Comparison;
+    const ExprPtr a = operand(left);
+    const ExprPtr b = operand(right);
+    const ExprPtr comparison =
+        make_compare(pick<Comparison>({Equal, Equal, Equal, Equal, LessEqual, NotDistinct}), a, b);
+    return below(8) == 0 ? make_or({comparison, make_is_null(pick<ExprPtr>({a, b}))}) : comparison;
+  }
+
+  std::mt19937 random_;
+  size_t most_rows_;
+};
+
+// Everything that a search of one tree needs.
+struct JoinProblem {
+  JoinProblem(const NodePtr& tree, Estimator& estimator, uint64_t budget = UINT64_MAX)
+      : graph(build_join_graph(tree)),
+        estimates(graph, estimator),
+        costs(graph, estimates, ColumnSet(output_columns(*tree))),
+        space(graph, costs, budget, context) {}
+
+  double cost_of(Search search) { return search(space).at(graph.all()).cost; }
+
+  Settings settings;
+  QueryContext context{settings};
+  JoinGraph graph;
+  SetEstimator estimates;
+  CostModel costs;
+  SearchSpace space;
+};
+
+}  // namespace crosswind::testing

@@ -1,0 +1,254 @@
+// The join graph and both searches, against brute force and against the definitions of the joins.
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <cstdlib>
+
+#include "optimizer/bottomup/dphyp.h"
+#include "optimizer/bottomup/greedy.h"
+#include "optimizer/cost/join_tree.h"
+#include "optimizer/planner.h"
+#include "optimizer/topdown/cascades.h"
+#include "optimizer/topdown/partitioner.h"
+#include "plan/verify.h"
+#include "tests/optimizer/join_shapes.h"
+#include "tests/optimizer/reference_joins.h"
+
+namespace crosswind::testing {
+namespace {
+
+constexpr Shape kShapes[] = {Shape::Chain, Shape::Cycle, Shape::Star, Shape::Clique, Shape::Random};
+
+// Tries every split of every subset, and calls `visit` with each legal one.
+template <class Visit>
+BestPlans brute_force(JoinProblem& problem, const Visit& visit) {
+  BestPlans best;
+  const RelationSet all = problem.graph.all();
+  for (auto set = RelationSet().next_subset_of(all); !set.empty(); set = set.next_subset_of(all)) {
+    if (set.size() == 1) {
+      best[set] = {};
+    }
+    const RelationSet rest = set - RelationSet::of(set.lowest());
+    for (auto b = RelationSet().next_subset_of(rest); !b.empty(); b = b.next_subset_of(rest)) {
+      const RelationSet a = set - b;
+      const auto step =
+          best.contains(a) && best.contains(b) ? problem.graph.step(a, b) : std::nullopt;
+      if (!step) {
+        continue;
+      }
+      const JoinChoice choice = problem.space.cheapest(*step, best.at(a).cost + best.at(b).cost);
+      visit(choice);
+      if (!best.contains(set) || choice.cost < best.at(set).cost) {
+        best[set] = choice;
+      }
+    }
+  }
+  return best;
+}
+
+void expect_optimal(const NodePtr& tree, Estimator& estimator) {
+  JoinProblem problem(tree, estimator);
+  uint64_t pairs = 0;
+  const BestPlans best = brute_force(problem, [&](const JoinChoice&) { ++pairs; });
+  ASSERT_TRUE(best.contains(problem.graph.all()));
+  const double optimum = best.at(problem.graph.all()).cost;
+  EXPECT_NEAR(problem.cost_of(search_bottom_up), optimum, optimum * 1e-9);
+  EXPECT_EQ(problem.space.counters.pairs, pairs);
+  EXPECT_NEAR(problem.cost_of(search_top_down), optimum, optimum * 1e-9);
+  EXPECT_GE(problem.cost_of(search_greedily), optimum * (1 - 1e-9));
+}
+
+TEST(Search, BothFindTheOptimumOfInnerJoins) {
+  for (const Shape shape : kShapes) {
+    for (uint32_t seed = 0; seed < 42; ++seed) {
+      SCOPED_TRACE(seed);
+      JoinGenerator generator(seed, 60);
+      expect_optimal(generator.shaped(shape, 2 + seed % 7), generator.estimator);
+    }
+  }
+}
+
+TEST(Search, BothFindTheOptimumOfMixedJoins) {
+  for (uint32_t seed = 0; seed < 1000; ++seed) {
+    SCOPED_TRACE(seed);
+    JoinGenerator generator(seed, 60);
+    expect_optimal(generator.mixed(2 + seed % 8), generator.estimator);
+  }
+}
+
+// The formulas of Moerkotte and Neumann (2006).
+uint64_t published_pairs(Shape shape, uint64_t n) {
+  switch (shape) {
+    case Shape::Chain:
+      return (n * n * n - n) / 6;
+    case Shape::Cycle:
+      return (n * n * n - 2 * n * n + n) / 2;
+    case Shape::Star:
+      return (n - 1) << (n - 2);
+    default:
+      return (static_cast<uint64_t>(std::pow(3, n)) - (uint64_t{2} << n) + 1) / 2;
+  }
+}
+
+uint64_t cuts_below(const RelationSet& set, const Partitioner& partitioner, BestPlans& seen) {
+  uint64_t cuts = 0;
+  if (seen.emplace(set, JoinChoice{}).second) {
+    partitioner.for_each_cut(set, [&](const RelationSet& a, const RelationSet& b) {
+      cuts += 1 + cuts_below(a, partitioner, seen) + cuts_below(b, partitioner, seen);
+    });
+  }
+  return cuts;
+}
+
+TEST(Search, EnumeratesThePublishedNumberOfPairs) {
+  using enum Shape;
+  for (const auto& [shape, count] :
+       {std::pair(Chain, 10), {Cycle, 10}, {Star, 10}, {Clique, 10}, {Clique, 3}, {Chain, 70}}) {
+    JoinGenerator generator(1, 20);
+    JoinProblem problem(generator.shaped(shape, count), generator.estimator);
+    search_bottom_up(problem.space);
+    EXPECT_EQ(problem.space.counters.pairs, published_pairs(shape, count));
+    BestPlans seen;
+    EXPECT_EQ(cuts_below(problem.graph.all(), Partitioner(problem.graph), seen),
+              published_pairs(shape, count));
+  }
+}
+
+TEST(Search, BoundsSpareTheTopDownSearchPairs) {
+  JoinGenerator generator(1, 200);
+  JoinProblem problem(generator.shaped(Shape::Star, 10), generator.estimator);
+  search_top_down(problem.space);
+  EXPECT_LT(problem.space.counters.pairs, published_pairs(Shape::Star, 10));
+  EXPECT_GT(problem.space.counters.pruned, 0);
+}
+
+std::optional<std::vector<Row>> rows_unless_failing(const NodePtr& tree) {
+  try {
+    return reference_rows(tree);
+  } catch (const SecondMatch&) {
+    return std::nullopt;
+  }
+}
+
+// Every plan in the search space is made of legal pairs, so random picks among them sample it.
+TEST(JoinGraph, EveryLegalOrderGivesTheSameRows) {
+  size_t with_rows = 0;
+  for (uint32_t seed = 0; seed < (getenv("SEEDS") ? atoi(getenv("SEEDS")) : 1500); ++seed) {
+    JoinGenerator generator(seed, 4);
+    const NodePtr tree = generator.mixed(3 + seed % 4);
+    const std::optional<std::vector<Row>> expected = rows_unless_failing(tree);
+    if (!expected) {
+      continue;
+    }
+    with_rows += expected->empty() ? 0 : 1;
+    JoinProblem problem(tree, generator.estimator);
+    std::vector<JoinChoice> choices;
+    BestPlans plans = brute_force(problem, [&](const JoinChoice& one) { choices.push_back(one); });
+    ASSERT_TRUE(plans.contains(problem.graph.all())) << "seed " << seed;
+    search_greedily(problem.space);
+    std::mt19937 random(seed);
+    for (size_t round = 0; round < std::min<size_t>(choices.size() - 1, 6); ++round) {
+      std::ranges::shuffle(choices, random);
+      for (const JoinChoice& choice : choices) {
+        plans[choice.left | choice.right] = choice;
+      }
+      const NodePtr reordered =
+          make_join_tree(problem.graph.all(), plans, problem.space, generator.estimator);
+      ASSERT_EQ(rows_unless_failing(reordered), expected) << "seed " << seed;
+    }
+  }
+  EXPECT_GT(with_rows, 500);
+}
+
+// Relations a, b and c of one column each, to be joined by hand.
+class ThreeRelations : public ::testing::Test {
+ protected:
+  NodePtr relation(ColumnRef column) {
+    return estimator.make_estimated(Values{{column}, {{Value::of(kInteger, 1)}}}, {});
+  }
+  NodePtr left_deep(JoinKind first, ExprList on_first, JoinKind second, ExprList on_second) {
+    const NodePtr lower = make_node(Join{first, std::move(on_first)}, {relation(a), relation(b)});
+    return make_node(Join{second, std::move(on_second)}, {lower, relation(c)});
+  }
+  static bool may_join(const NodePtr& tree, size_t x, size_t y) {
+    return build_join_graph(tree).step(RelationSet::of(x), RelationSet::of(y)).has_value();
+  }
+
+  Plan plan;
+  Estimator estimator{plan};
+  ColumnRef a = plan.names.add("a", kInteger);
+  ColumnRef b = plan.names.add("b", kInteger);
+  ColumnRef c = plan.names.add("c", kInteger);
+};
+
+TEST_F(ThreeRelations, EqualColumnsImplyAnEdgeAndAreComparedOnce) {
+  using enum JoinKind;
+  EXPECT_TRUE(may_join(left_deep(Inner, {equal(a, b)}, Inner, {equal(b, c)}), 0, 2));
+  const JoinGraph graph =
+      build_join_graph(left_deep(Inner, {equal(a, b)}, Inner, {equal(b, c), equal(a, c)}));
+  const JoinStep step = *graph.step(RelationSet::first(2), RelationSet::of(2));
+  EXPECT_EQ(step.keys.size(), 1);
+  EXPECT_TRUE(step.residual.empty());
+}
+
+TEST_F(ThreeRelations, CrossProductsOnlyWhereTheGraphIsInPieces) {
+  using enum JoinKind;
+  const ExprPtr less = make_compare(Comparison::Less, make_column(b), make_column(c));
+  EXPECT_FALSE(may_join(left_deep(Inner, {}, Inner, {equal(a, c), less}), 0, 1));
+  const ExprPtr sum = make_arithmetic(Arithmetic::Add, make_column(b), make_column(c));
+  const NodePtr pieces =
+      left_deep(Inner, {}, Inner, {make_compare(Comparison::Equal, make_column(a), sum)});
+  EXPECT_TRUE(may_join(pieces, 1, 2));
+  EXPECT_FALSE(may_join(pieces, 0, 1));
+}
+
+TEST_F(ThreeRelations, NonInnerJoinsMoveWhereTheyMay) {
+  using enum JoinKind;
+  for (const JoinKind kind : {Semi, Anti, Left}) {
+    EXPECT_TRUE(may_join(left_deep(Inner, {equal(a, b)}, kind, {equal(b, c)}), 1, 2));
+    EXPECT_TRUE(may_join(left_deep(kind, {equal(a, b)}, Inner, {equal(a, c)}), 0, 2));
+  }
+  EXPECT_TRUE(may_join(left_deep(Left, {equal(a, b)}, Left, {equal(b, c)}), 1, 2));
+  EXPECT_TRUE(may_join(left_deep(Full, {equal(a, b)}, Full, {equal(b, c)}), 1, 2));
+  EXPECT_TRUE(may_join(left_deep(Single, {equal(a, b)}, Inner, {equal(a, c)}), 0, 2));
+
+  const ExprPtr accepts_null = make_or({equal(b, c), make_is_null(make_column(b))});
+  EXPECT_FALSE(may_join(left_deep(Left, {equal(a, b)}, Left, {accepts_null}), 1, 2));
+  EXPECT_FALSE(may_join(left_deep(Left, {equal(a, b)}, Semi, {equal(b, c)}), 1, 2));
+  EXPECT_FALSE(may_join(left_deep(Full, {equal(a, b)}, Inner, {equal(a, c)}), 0, 2));
+  EXPECT_FALSE(may_join(left_deep(Inner, {equal(a, b)}, Single, {equal(b, c)}), 1, 2));
+}
+
+OptimizerProfile plan_shape(Shape shape, size_t count, const char* planner, bool cancel = false) {
+  JoinGenerator generator(1, 20);
+  generator.plan.root = generator.shaped(shape, count);
+  Settings settings;
+  settings.set(kPlanner, planner);
+  QueryContext context(settings);
+  if (cancel) {
+    context.cancel();
+  }
+  OptimizerProfile profile;
+  plan_joins(generator.plan, generator.estimator, context, profile);
+  verify_plan(generator.plan, PlanStage::Physical);
+  return profile;
+}
+
+TEST(Planner, SaysWhenItFallsBack) {
+  using ::testing::Contains;
+  using ::testing::HasSubstr;
+  for (const char* planner : {"bottomup", "topdown"}) {
+    EXPECT_TRUE(plan_shape(Shape::Chain, 64, planner).fallbacks.empty());
+    EXPECT_THAT(plan_shape(Shape::Clique, 20, planner).fallbacks, Contains(HasSubstr("greedily")));
+  }
+  EXPECT_THAT(plan_shape(Shape::Random, 30, "bottomup").fallbacks, Contains(HasSubstr("greedily")));
+  EXPECT_THAT(plan_shape(Shape::Chain, 300, "bottomup").fallbacks, Contains(HasSubstr("in parts")));
+}
+
+TEST(Planner, CanBeCancelled) {
+  EXPECT_THROW(plan_shape(Shape::Clique, 12, "bottomup", true), Error);
+  EXPECT_THROW(plan_shape(Shape::Clique, 12, "topdown", true), Error);
+}
+
+}  // namespace
+}  // namespace crosswind::testing
