@@ -31,7 +31,6 @@ void collect_relations(const NodePtr& node, std::vector<Relation>& relations) {
 
 struct Subtree : WrittenJoin::Input {
   Scope scope;
-  RelationSet pinned;  // What its scope's inner joins and conjuncts need.
 };
 
 class GraphBuilder {

@@ -69,6 +69,13 @@ void add_conflicts(WrittenJoin& upper, std::span<const WrittenJoin> earlier) {
       if (!commute_on_right(upper, lower, lower.right)) {
         join.rules.push_back(right_needs_left);
       }
+    } else {
+      continue;
+    }
+    // A full join may slip into an input of another, but not below the inner joins that are there.
+    if (is(upper, JoinKind::Full) && is(lower, JoinKind::Full)) {
+      join.rules.push_back({lower.left.relations, lower.left.pinned});
+      join.rules.push_back({lower.right.relations, lower.right.pinned});
     }
   }
   const RelationSet needs = absorb_rules(join.needs(), join.rules);

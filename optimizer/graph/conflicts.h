@@ -19,6 +19,7 @@ struct WrittenJoin {
   struct Input {
     RelationSet relations;
     ColumnSet columns;
+    RelationSet pinned;  // What the inner joins and conjuncts of its outermost scope need.
   };
 
   Input left;

@@ -45,22 +45,20 @@ class JoinGenerator {
     return tree;
   }
 
-  // A bushy tree of every kind of join, with filters between them, cross products, and predicates
+  // A bushy tree of those kinds of join, with filters between them, cross products, and predicates
   // that accept NULLs or read one input only.
-  NodePtr mixed(size_t count) {
+  NodePtr mixed(size_t count, const std::vector<JoinKind>& kinds) {
     if (count == 1) {
       return relation({new_column(kInteger), new_column(kInteger)});
     }
     const size_t split = 1 + below(count - 1);
-    const NodePtr left = mixed(split);
-    const NodePtr right = mixed(count - split);
-    using enum JoinKind;
-    Join join{pick<JoinKind>({Inner, Inner, Inner, Inner, Left, Left, Left, Left, Full, Full, Semi,
-                              Anti, Mark, Single})};
+    const NodePtr left = mixed(split, kinds);
+    const NodePtr right = mixed(count - split, kinds);
+    Join join{pick(kinds)};
     for (size_t i = pick<size_t>({0, 1, 1, 1, 1, 1, 1, 1, 2, 2}); i > 0; --i) {
       join.predicates.push_back(predicate(below(16) == 0 ? right : left, right));
     }
-    if (join.kind == Mark) {
+    if (join.kind == JoinKind::Mark) {
       join.mark = {new_column(kBoolean), below(2) == 0 ? predicate(left, right) : nullptr};
     }
     const NodePtr tree = make_node(std::move(join), {left, right});

@@ -2,7 +2,6 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
-#include <cstdlib>
 
 #include "optimizer/bottomup/dphyp.h"
 #include "optimizer/bottomup/greedy.h"
@@ -10,6 +9,7 @@
 #include "optimizer/planner.h"
 #include "optimizer/topdown/cascades.h"
 #include "optimizer/topdown/partitioner.h"
+#include "plan/explain.h"
 #include "plan/verify.h"
 #include "tests/optimizer/join_shapes.h"
 #include "tests/optimizer/reference_joins.h"
@@ -18,6 +18,15 @@ namespace crosswind::testing {
 namespace {
 
 constexpr Shape kShapes[] = {Shape::Chain, Shape::Cycle, Shape::Star, Shape::Clique, Shape::Random};
+
+// Outer joins have the subtlest rules, so every other tree is made mostly of them.
+std::vector<JoinKind> kinds_for(uint32_t seed) {
+  using enum JoinKind;
+  if (seed / 8 % 2 == 0) {
+    return {Inner, Left, Left, Full, Full, Full};
+  }
+  return {Inner, Inner, Inner, Inner, Left, Left, Left, Full, Semi, Anti, Mark, Single};
+}
 
 // Tries every split of every subset, and calls `visit` with each legal one.
 template <class Visit>
@@ -72,7 +81,7 @@ TEST(Search, BothFindTheOptimumOfMixedJoins) {
   for (uint32_t seed = 0; seed < 1000; ++seed) {
     SCOPED_TRACE(seed);
     JoinGenerator generator(seed, 60);
-    expect_optimal(generator.mixed(2 + seed % 8), generator.estimator);
+    expect_optimal(generator.mixed(2 + seed % 8, kinds_for(seed)), generator.estimator);
   }
 }
 
@@ -133,9 +142,9 @@ std::optional<std::vector<Row>> rows_unless_failing(const NodePtr& tree) {
 // Every plan in the search space is made of legal pairs, so random picks among them sample it.
 TEST(JoinGraph, EveryLegalOrderGivesTheSameRows) {
   size_t with_rows = 0;
-  for (uint32_t seed = 0; seed < (getenv("SEEDS") ? atoi(getenv("SEEDS")) : 1500); ++seed) {
-    JoinGenerator generator(seed, 4);
-    const NodePtr tree = generator.mixed(3 + seed % 4);
+  for (uint32_t seed = 0; seed < 2000; ++seed) {
+    JoinGenerator generator(seed, 3);
+    const NodePtr tree = generator.mixed(4 + seed % 4, kinds_for(seed));
     const std::optional<std::vector<Row>> expected = rows_unless_failing(tree);
     if (!expected) {
       continue;
@@ -154,7 +163,9 @@ TEST(JoinGraph, EveryLegalOrderGivesTheSameRows) {
       }
       const NodePtr reordered =
           make_join_tree(problem.graph.all(), plans, problem.space, generator.estimator);
-      ASSERT_EQ(rows_unless_failing(reordered), expected) << "seed " << seed;
+      ASSERT_TRUE(rows_unless_failing(reordered) == expected)
+          << plan_to_text({tree, {}, {}, generator.plan.names}) << "became\n"
+          << plan_to_text({reordered, {}, {}, generator.plan.names});
     }
   }
   EXPECT_GT(with_rows, 500);
