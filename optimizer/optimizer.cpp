@@ -104,9 +104,12 @@ class Optimizer {
   Optimizer(Plan& plan, QueryContext& query, OptimizerProfile& profile)
       : plan_(plan), query_(query), profile_(profile), context_(plan) {}
 
-  void run() {
+  void rewrite() {
     verify("the binder");
     run(kLogicalRewrites);
+  }
+
+  void make_physical() {
     stage_ = PlanStage::Physical;
     run("plan_joins", [&] { plan_joins(plan_, context_.estimator, query_, profile_); });
     run(kPhysicalRewrites);
@@ -154,7 +157,14 @@ class Optimizer {
 }  // namespace
 
 Plan optimize(Plan plan, QueryContext& context, OptimizerProfile& profile) {
-  Optimizer(plan, context, profile).run();
+  Optimizer optimizer(plan, context, profile);
+  optimizer.rewrite();
+  optimizer.make_physical();
+  return plan;
+}
+
+Plan rewrite_plan(Plan plan, QueryContext& context, OptimizerProfile& profile) {
+  Optimizer(plan, context, profile).rewrite();
   return plan;
 }
 

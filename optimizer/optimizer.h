@@ -26,6 +26,9 @@ struct OptimizerProfile {
 // its estimate.
 Plan optimize(Plan plan, QueryContext& context, OptimizerProfile& profile);
 
+// The first half of optimize(): the logical plan that the planners start from.
+Plan rewrite_plan(Plan plan, QueryContext& context, OptimizerProfile& profile);
+
 std::vector<const Setting*> optimizer_settings();
 
 }  // namespace crosswind

@@ -1,0 +1,26 @@
+-- Periods: 20 20
+create table nation (id integer primary key, name varchar not null);
+
+-- Periods: 1000 1000 20 50
+create table customer (
+    id integer primary key,
+    name varchar not null,
+    nation integer not null references nation,
+    segment integer not null
+);
+
+-- Periods: 20000 1000 997 365 20000 20
+create table orders (
+    id integer primary key,
+    customer integer not null references customer,
+    price decimal(12, 2) not null,
+    day date not null,
+    note varchar,
+    destination integer references nation
+);
+
+-- Periods: 100 10
+create table t (a integer, b integer);
+
+-- Periods: 200 7
+create table u (c integer, d integer);
