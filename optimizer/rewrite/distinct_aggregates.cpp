@@ -93,8 +93,7 @@ NodePtr expand(const NodePtr& node, Context& context) {
     const NodePtr part = copy.columns(make_node(parts[i], {copy.node}));
     ExprList same_group;
     for (const ColumnRef key : aggregate.keys) {
-      same_group.push_back(
-          make_compare(Comparison::NotDistinct, make_column(key), make_column(copy.columns(key))));
+      same_group.push_back(make_not_distinct(key, copy.columns(key)));
     }
     result =
         make_join(JoinKind::Inner, result, group_twice(*part->as<Aggregate>(), copy.node, names),

@@ -69,8 +69,7 @@ ExprList Domain::same_values(const ColumnSet& columns, const Renaming& outer,
                              const Renaming& inner) const {
   ExprList predicates;
   for (const ColumnRef column : among(columns)) {
-    predicates.push_back(make_compare(Comparison::NotDistinct, make_column(outer(column)),
-                                      make_column(inner(column))));
+    predicates.push_back(make_not_distinct(outer(column), inner(column)));
   }
   return predicates;
 }

@@ -35,9 +35,9 @@ void remove_duplicates(ExprList& exprs) {
   }
 }
 
-std::optional<ColumnEquality> as_column_equality(const ExprPtr& predicate, const ColumnSet& columns,
-                                                 Comparison comparison) {
-  if (predicate->kind != ExprKind::Compare || predicate->comparison != comparison ||
+std::optional<ColumnEquality> as_column_equality(const ExprPtr& predicate,
+                                                 const ColumnSet& columns) {
+  if (predicate->kind != ExprKind::Compare || predicate->comparison != Comparison::Equal ||
       !std::ranges::all_of(predicate->children, is_column)) {
     return std::nullopt;
   }

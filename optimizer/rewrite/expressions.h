@@ -26,14 +26,17 @@ inline ColumnRef as_column(const ExprPtr& expr) { return {expr->column, expr->ty
 inline ExprPtr make_boolean(bool value) { return make_constant(Value::boolean(value)); }
 inline ExprPtr make_count(int64_t value) { return make_constant(Value::of(kBigInt, value)); }
 inline ExprPtr make_is_not_null(ExprPtr input) { return make_not(make_is_null(std::move(input))); }
+inline ExprPtr make_not_distinct(ColumnRef a, ColumnRef b) {
+  return make_compare(Comparison::NotDistinct, make_column(a), make_column(b));
+}
 
 // `inside = other`, where the first is one of a given set of columns and the second is not.
 struct ColumnEquality {
   ColumnRef inside;
   ColumnRef other;
 };
-std::optional<ColumnEquality> as_column_equality(const ExprPtr& predicate, const ColumnSet& columns,
-                                                 Comparison comparison = Comparison::Equal);
+std::optional<ColumnEquality> as_column_equality(const ExprPtr& predicate,
+                                                 const ColumnSet& columns);
 
 // Whether some value of its columns' types makes it raise an error.
 bool can_fail(const ExprPtr& expr);

@@ -35,8 +35,9 @@ Chunk make_rows(const TableDefinition& table, size_t rows, const std::vector<siz
     Column& column = chunk.columns.emplace_back(type);
     for (size_t row = 0; row < rows; ++row) {
       const size_t value = row % periods.at(c);
-      column.append(type == kVarchar ? Value::text(fmt::format("{} {}", table.columns[c].name, value))
-                                     : Value::of(type, value));
+      column.append(type == kVarchar
+                        ? Value::text(fmt::format("{} {}", table.columns[c].name, value))
+                        : Value::of(type, value));
     }
   }
   return chunk;
@@ -149,7 +150,9 @@ TEST_P(PlanFile, GivesTheExpectedPlans) {
       EXPECT_THAT(profile.passes, Contains(testing::Field(&OptimizerProfile::Pass::name, name)));
       EXPECT_EQ(fired(profile, name), check[0] == '+') << check;
     }
-    EXPECT_TRUE(update || text == test.expected) << "expected\n" << test.expected << "got\n" << text;
+    EXPECT_TRUE(update || text == test.expected) << "expected\n"
+                                                 << test.expected << "got\n"
+                                                 << text;
     updated += (updated.empty() ? "" : "\n") + test.head + "----\n" + text;
   }
   if (update) {
@@ -199,9 +202,10 @@ TEST(Rewrites, UnnestDeepCorrelationWithoutCopyingLevels) {
   constexpr int kLevels = 16;
   std::string query = "1";
   for (int level = kLevels; level > 0; --level) {
-    query = fmt::format("(select count(*) from t t{0} where t{0}.a < t0.a and t{0}.b > t{1}.b and "
-                        "t{0}.a > {2})",
-                        level, level - 1, query);
+    query = fmt::format(
+        "(select count(*) from t t{0} where t{0}.a < t0.a and t{0}.b > t{1}.b and "
+        "t{0}.a > {2})",
+        level, level - 1, query);
   }
   OptimizerProfile profile;
   const std::string text = plan_to_text(plan_of("select " + query + " from t t0", true, profile));

@@ -38,13 +38,16 @@ class Plans : public testing::Test {
   };
 
   Relation scan() {
-    const auto table = std::make_shared<Table>(Table{
-        {"t", {{"id", kInteger, true}, {"required", kInteger, true}, {"optional", kInteger}}, {0}}});
+    const auto table = std::make_shared<Table>(
+        Table{{"t",
+               {{"id", kInteger, true}, {"required", kInteger, true}, {"optional", kInteger}},
+               {0}}});
     Scan scan{table};
     for (size_t i = 0; i < 3; ++i) {
       scan.columns.push_back({plan_.names.add(table->definition.columns[i].name, kInteger), i});
     }
-    return {make_node(scan), scan.columns[0].column, scan.columns[1].column, scan.columns[2].column};
+    return {make_node(scan), scan.columns[0].column, scan.columns[1].column,
+            scan.columns[2].column};
   }
 
   static ExprPtr equal(ColumnRef a, ColumnRef b) {
