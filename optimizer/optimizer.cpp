@@ -45,11 +45,12 @@ constexpr Rewrite kLogicalRewrites[] = {
     {"mark_to_semi", rewrite::mark_to_semi},
     kOuterToInner,
     kPushDownPredicates,
+    // Any earlier, and predicates would be pushed into scalar subqueries, which then need a domain.
+    {"single_to_left", rewrite::single_to_left},
     {"unnest_subqueries", rewrite::unnest_subqueries, true},
 
-    // Unnesting leaves single joins, outer joins and comparisons that let NULL equal NULL. Each of
-    // these three steps uncovers work for the next.
-    {"single_to_left", rewrite::single_to_left},
+    // Unnesting leaves outer joins, and comparisons that let NULL equal NULL. Only as `=` do those
+    // reject an outer join's padding.
     {"drop_null_checks", rewrite::drop_null_checks},
     kOuterToInner,
     // The next two look for predicates at the joins, and leave what they derive there.
@@ -78,6 +79,7 @@ constexpr Rewrite kLogicalRewrites[] = {
     kPruneColumns,
     kInlineSharedPlans,
     kMergeEqualColumns,
+    kPushDownPredicates,
     {"pull_up_maps", rewrite::pull_up_maps},
 };
 

@@ -228,6 +228,9 @@ NodePtr lift_predicates(const NodePtr& node, ExprList& lifted, PlanAnalysis& ana
       }
     }
   }
+  if (node->as<Sort>()) {
+    return inputs[0];
+  }
   const NodePtr rebuilt = with_inputs(node, std::move(inputs));
   if (!node->as<Filter>() && !as_join(node, JoinKind::Inner)) {
     return columns_read(node->op).intersects(outer) ? nullptr : rebuilt;

@@ -53,7 +53,8 @@ const Snapshot& tables() {
     for (std::string text; std::getline(schema >> std::ws, text, ';');) {
       std::istringstream numbers(text.substr(text.find(':') + 1));
       const std::vector<size_t> periods{std::istream_iterator<size_t>(numbers), {}};
-      const auto create = std::get<sql::ast::CreateTable>(sql::parse(text).at(0));
+      const auto statements = sql::parse(text);
+      const auto& create = std::get<sql::ast::CreateTable>(statements.at(0));
       const TableDefinition table =
           sql::bind_create_table(create, {text, *catalog.snapshot()}).definition;
       std::vector<Chunk> rows;
@@ -115,7 +116,8 @@ Plan plan_of(const std::string& query, bool physical, OptimizerProfile& profile,
   Settings settings;
   settings.set(disabled_rewrites(), disabled);
   QueryContext context(settings);
-  const auto parsed = std::get<sql::ast::QueryPtr>(sql::parse(query).at(0));
+  const auto statements = sql::parse(query);
+  const auto& parsed = std::get<sql::ast::QueryPtr>(statements.at(0));
   Plan bound = sql::bind_query(*parsed, {query, tables()}).plan;
   Plan plan = (physical ? optimize : rewrite_plan)(std::move(bound), context, profile);
   verify_plan(plan, physical ? PlanStage::Physical : PlanStage::Logical);
