@@ -24,6 +24,7 @@ struct Rewrite {
   bool required = false;  // Without it the plan could not run, so it cannot be switched off.
 };
 
+constexpr Rewrite kDropNullChecks{"drop_null_checks", rewrite::drop_null_checks};
 constexpr Rewrite kInlineSharedPlans{"inline_shared_plans", rewrite::inline_shared_plans};
 constexpr Rewrite kMergeEqualColumns{"merge_equal_columns", rewrite::merge_equal_columns};
 constexpr Rewrite kOuterToInner{"outer_to_inner", rewrite::outer_to_inner};
@@ -51,7 +52,7 @@ constexpr Rewrite kLogicalRewrites[] = {
 
     // Unnesting leaves outer joins, and comparisons that let NULL equal NULL. Only as `=` do those
     // reject an outer join's padding.
-    {"drop_null_checks", rewrite::drop_null_checks},
+    kDropNullChecks,
     kOuterToInner,
     // The next two look for predicates at the joins, and leave what they derive there.
     kPushDownPredicates,
@@ -61,9 +62,7 @@ constexpr Rewrite kLogicalRewrites[] = {
 
     // From here on estimates can be trusted, since every predicate is at its scan.
     {"push_down_semi_joins", rewrite::push_down_semi_joins},
-    {"restrict_groupings", rewrite::restrict_groupings},
-    // It follows the two that move and make semi joins, and precedes those that follow foreign
-    // keys.
+    // Only inner joins are followed along foreign keys.
     {"semi_to_inner", rewrite::semi_to_inner},
     {"remove_needless_joins", rewrite::remove_needless_joins},
     // A lookup can wait only for a top-k, and needs the group keys as they were written.
@@ -76,6 +75,7 @@ constexpr Rewrite kLogicalRewrites[] = {
     {"reduce_group_keys", rewrite::reduce_group_keys},
 
     // Lastly what all of the above left behind is cleared from between the joins.
+    kDropNullChecks,
     kPruneColumns,
     kInlineSharedPlans,
     kMergeEqualColumns,
@@ -83,8 +83,12 @@ constexpr Rewrite kLogicalRewrites[] = {
     {"pull_up_maps", rewrite::pull_up_maps},
 };
 
-// It needs to know which inputs are built.
-constexpr Rewrite kPhysicalRewrites[] = {{"fetch_late", rewrite::fetch_late}};
+// These need to know which inputs are built. A Fetch would hide a grouping from the first.
+constexpr Rewrite kPhysicalRewrites[] = {
+    {"restrict_groupings", rewrite::restrict_groupings},
+    kPruneColumns,
+    {"fetch_late", rewrite::fetch_late},
+};
 
 std::vector<std::string> optional_rewrites() {
   std::vector<std::string> names;

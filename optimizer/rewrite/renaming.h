@@ -35,7 +35,7 @@ struct Renamed {
   Renaming columns;
 };
 
-// A copy of a logical sub-plan in which every column that it makes is new.
+// A copy in which every column that it makes is new. It may have no Fetch and no join filter.
 Renamed duplicate(const NodePtr& node, ColumnNames& names);
 
 // Moves an uncorrelated sub-plan into Plan::shared, and gives a scan of it to take its place.

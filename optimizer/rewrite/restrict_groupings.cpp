@@ -1,12 +1,10 @@
 // Rewrites that keep a grouping from computing groups which a join above it will drop.
 //
-//   part[brand = 'x'] join lineitem join (select partkey, avg(quantity) from lineitem group by 1)
+//   part[brand = 'x'] join lineitem left join (select partkey, avg(quantity) ... group by partkey)
 //
-// needs the average of only a few parts, so a second scan of them restricts the grouping's input
-// by a semi join. For an unnested subquery this is the domain, or a cheap superset of it; deciding
-// it here lets derived tables that were never correlated gain too.
-#include <algorithm>
-
+// needs the average of only a few parts. On a join's probe side, a join filter tells the grouping
+// which. On the build side it runs too early for that, so a second scan of those parts restricts
+// its input by a semi join. For an unnested subquery this is a cheap superset of the domain.
 #include "optimizer/rewrite/expressions.h"
 #include "optimizer/rewrite/renaming.h"
 #include "optimizer/rewrite/rewrites.h"
@@ -19,16 +17,24 @@ constexpr double kMaxKeptShare = 0.25;
 // How large a table may be scanned again, next to the one that it restricts.
 constexpr double kMaxTableRatio = 0.5;
 
+// Of a logical or a physical join.
+std::optional<JoinKind> join_kind(const Node& node) {
+  if (const auto* join = node.as<HashJoin>()) {
+    return join->kind;
+  }
+  return node.as<Join>() ? std::optional(node.as<Join>()->kind) : std::nullopt;
+}
+
 // The grouping whose groups may be dropped by the values of these keys, if the sub-plan's rows may.
 NodePtr find_grouping(const NodePtr& node, const ColumnSet& keys, PlanAnalysis& analysis) {
   if (const auto* aggregate = node->as<Aggregate>()) {
     return ColumnSet(aggregate->keys).contains_all(keys) ? node : nullptr;
   }
-  if (!node->as<Filter>() && !node->as<Map>() &&
-      (!node->as<Join>() || as_join(node, JoinKind::Full))) {
+  const std::optional<JoinKind> kind = join_kind(*node);
+  if (!node->as<Filter>() && !node->as<Map>() && (!kind || kind == JoinKind::Full)) {
     return nullptr;
   }
-  for (size_t i = 0; i < (as_join(node, JoinKind::Inner) ? 2 : 1); ++i) {
+  for (size_t i = 0; i < (kind == JoinKind::Inner ? 2 : 1); ++i) {
     if (analysis.outputs(node->inputs[i]).contains_all(keys)) {
       return find_grouping(node->inputs[i], keys, analysis);
     }
@@ -36,15 +42,17 @@ NodePtr find_grouping(const NodePtr& node, const ColumnSet& keys, PlanAnalysis& 
   return nullptr;
 }
 
-// The sub-plan with a semi join below one of its groupings.
-NodePtr with_semi_join(const NodePtr& node, const NodePtr& grouping, const NodePtr& right,
-                       const ExprList& predicates) {
+// The sub-plan with a new input for one of its groupings.
+NodePtr with_grouped_input(const NodePtr& node, const NodePtr& grouping, const NodePtr& input) {
   if (node == grouping) {
-    return with_inputs(node, {make_join(JoinKind::Semi, node->inputs[0], right, predicates)});
+    return with_inputs(node, {input});
   }
-  return map_inputs(node, [&](const NodePtr& input) {
-    return with_semi_join(input, grouping, right, predicates);
-  });
+  return map_inputs(
+      node, [&](const NodePtr& below) { return with_grouped_input(below, grouping, input); });
+}
+
+bool drops_unmatched_rows_of_both(JoinKind kind) {
+  return kind == JoinKind::Inner || kind == JoinKind::Semi;
 }
 
 // A filtered scan, and its column that has every value that some other column can have.
@@ -58,14 +66,17 @@ class Restriction {
  public:
   explicit Restriction(Context& context) : context_(context), analysis_(context.analysis) {}
 
-  NodePtr restrict_inputs(const NodePtr& node, const Join& join) {
+  NodePtr restrict_build(const NodePtr& node, const HashJoin& join) {
+    const size_t build = join.build == Side::Left ? 0 : 1;
+    if (join.kind == JoinKind::Full || (build == 0 && !drops_unmatched_rows_of_both(join.kind))) {
+      return node;
+    }
     std::vector<NodePtr> inputs = node->inputs;
-    for (const ExprPtr& predicate : join.predicates) {
-      if (const auto equality = as_column_equality(predicate, analysis_.outputs(node->inputs[0]))) {
-        inputs[1] = restricted(inputs[1], equality->other, inputs[0], equality->inside);
-        if (join.kind == JoinKind::Inner || join.kind == JoinKind::Semi) {
-          inputs[0] = restricted(inputs[0], equality->inside, inputs[1], equality->other);
-        }
+    for (const JoinKey& key : join.keys) {
+      const ExprPtr sides[] = {key.left, key.right};
+      if (key.nulls == NullMatch::Never && is_column(key.left) && is_column(key.right)) {
+        inputs[build] = restricted(inputs[build], as_column(sides[build]), inputs[1 - build],
+                                   as_column(sides[1 - build]));
       }
     }
     return with_inputs(node, std::move(inputs));
@@ -80,14 +91,18 @@ class Restriction {
     }
     Source best;
     find_source(other, {column.id}, kMaxTableRatio * rows_read(key, grouping), best);
-    if (!best.scan || best.values > kMaxKeptShare * values_of(grouping->inputs[0], key.id)) {
+    const NodePtr& input = grouping->inputs[0];
+    const double kept_share = best.values / values_of(input, key.id);
+    if (!best.scan || kept_share > kMaxKeptShare) {
       return node;
     }
     restricted_keys_.insert(key.id);
     const Renamed copy = duplicate(best.scan, context_.plan.names);
-    return with_semi_join(node, grouping, copy.node,
-                          {make_compare(Comparison::Equal, make_column(key),
-                                        make_column(copy.columns(best.column)))});
+    HashJoin semi{.kind = JoinKind::Semi,
+                  .keys = {{make_column(key), make_column(copy.columns(best.column))}}};
+    return with_grouped_input(
+        node, grouping,
+        make_node(std::move(semi), {input, copy.node}, {kept_share * input->estimate.rows}));
   }
 
   // Looks for the scan with the fewest values, following the equalities of the joins on the way.
@@ -104,8 +119,8 @@ class Restriction {
         }
       }
     }
-    if (as_join(node, JoinKind::Inner) || as_join(node, JoinKind::Semi)) {
-      for (const ExprPtr& predicate : *predicates_in(*node)) {
+    if (const auto* join = node->as<HashJoin>(); join && drops_unmatched_rows_of_both(join->kind)) {
+      for (const ExprPtr& predicate : predicates_of(*join)) {
         if (const auto equality = as_column_equality(predicate, columns)) {
           columns.insert(equality->other.id);
         }
@@ -139,10 +154,8 @@ class Restriction {
 void restrict_groupings(Context& context) {
   Restriction restriction(context);
   rewrite_bottom_up(context.plan, [&](const NodePtr& node) {
-    const auto* join = node->as<Join>();
-    return join != nullptr && join->kind != JoinKind::Full
-               ? restriction.restrict_inputs(node, *join)
-               : node;
+    const auto* join = node->as<HashJoin>();
+    return join != nullptr ? restriction.restrict_build(node, *join) : node;
   });
 }
 
@@ -159,7 +172,8 @@ void push_down_semi_joins(Context& context) {
     if (!grouping || context.estimator.rows(node) > kMaxKeptShare * context.estimator.rows(left)) {
       return node;
     }
-    return with_semi_join(left, grouping, node->inputs[1], join->predicates);
+    return with_grouped_input(left, grouping,
+                              with_inputs(node, {grouping->inputs[0], node->inputs[1]}));
   });
 }
 

@@ -47,7 +47,7 @@ void unnest_subqueries(Context& context);
 
 // restrict_groupings.cpp
 void push_down_semi_joins(Context& context);
-void restrict_groupings(Context& context);
+void restrict_groupings(Context& context);  // On a physical plan.
 
 // lookups.cpp
 void remove_needless_joins(Context& context);
@@ -68,7 +68,7 @@ void expand_distinct_aggregates(Context& context);
 void remove_needless_sorts(Context& context);
 void limit_to_top_k(Context& context);
 
-// fetch_late.cpp, on a physical plan.
-void fetch_late(Context& context);
+// fetch_late.cpp
+void fetch_late(Context& context);  // On a physical plan.
 
 }  // namespace crosswind::rewrite
