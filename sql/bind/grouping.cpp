@@ -5,6 +5,12 @@
 namespace crosswind::sql {
 
 void Grouping::add_key(ExprPtr expression, std::string_view name) {
+  // A cast that merges no values can wait until after grouping. It has to for a DATE that is cast
+  // to a TIMESTAMP, since comparisons and date functions look through that cast.
+  while (expression->kind == ExprKind::Cast && expression->type != kDouble &&
+         casts_implicitly(expression->children[0]->type, expression->type)) {
+    expression = ExprPtr(expression->children[0]);
+  }
   keys_.push_back({std::move(expression), name});
 }
 
@@ -62,11 +68,20 @@ ExprPtr Grouping::lift(const ExprPtr& expr, const Scope& scope) {
     }
     return expr;
   }
-  ExprList children;
-  for (const ExprPtr& child : expr->children) {
-    children.push_back(lift(child, scope));
+  ExprList children = expr->children;
+  // An AND or an OR that is a key has been flattened into any other around it.
+  for (const Key& key : keys_) {
+    if (key.expression->kind == expr->kind &&
+        (expr->kind == ExprKind::And || expr->kind == ExprKind::Or)) {
+      if (const auto run = std::ranges::search(children, key.expression->children, same)) {
+        children.insert(children.erase(run.begin(), run.end()), make_column(key.column));
+      }
+    }
   }
-  return children == expr->children ? expr : with_children(expr, std::move(children));
+  for (ExprPtr& child : children) {
+    child = lift(child, scope);
+  }
+  return with_children(expr, std::move(children));
 }
 
 // A table's primary key determines its other columns, so they can be keys too.
