@@ -21,6 +21,12 @@ const NodePtr& owner_of(const ColumnSet& columns, const NodePtr& node, PlanAnaly
   return node;
 }
 
+// Whether each row of its first input comes out.
+bool keeps_left_rows(const NodePtr& node) {
+  return node->as<Map>() || as_join(node, JoinKind::Left) || as_join(node, JoinKind::Single) ||
+         as_join(node, JoinKind::Mark);
+}
+
 }  // namespace
 
 bool correlated_part_can_fail(const NodePtr& node, PlanAnalysis& analysis) {
@@ -36,23 +42,29 @@ Domain::Domain(Context& context, NodePtr left, const NodePtr& right)
       columns_(outputs_among(left_, context.analysis.free_columns(right))),
       exact_(correlated_part_can_fail(right, context.analysis)) {}
 
-NodePtr Domain::choose_source() {
+NodePtr Domain::with_source(const NodePtr& node) {
   const ColumnSet columns(columns_);
-  const NodePtr owner = owner_of(columns, left_, context_.analysis);
-  const auto values_in = [&](const NodePtr& node) {
-    return context_.estimator.distinct(node, columns.ids());
-  };
-  if (owner->inputs.empty() &&
-      (owner == left_ || (!exact_ && values_in(owner) <= kMaxExcess * values_in(left_)))) {
-    return owner;
+  // Looking past the subqueries before this one lets them all share one source.
+  if (keeps_left_rows(node) && context_.analysis.outputs(node->inputs[0]).contains_all(columns)) {
+    std::vector<NodePtr> inputs = node->inputs;
+    inputs[0] = with_source(inputs[0]);
+    return with_inputs(node, std::move(inputs));
   }
-  left_ = share(left_, context_.plan);
-  return left_;
+  source_ = owner_of(columns, node, context_.analysis);
+  const auto values_in = [&](const NodePtr& relation) {
+    return context_.estimator.distinct(relation, columns.ids());
+  };
+  if (source_->inputs.empty() &&
+      (source_ == node || (!exact_ && values_in(source_) <= kMaxExcess * values_in(node)))) {
+    return node;
+  }
+  source_ = share(node, context_.plan);
+  return source_;
 }
 
 Renamed Domain::read(const ColumnSet& columns) {
   if (!source_) {
-    source_ = choose_source();
+    left_ = with_source(left_);
   }
   const Renamed copy = duplicate(source_, context_.plan.names);
   Renamed values;

@@ -26,7 +26,8 @@ class Domain {
   const NodePtr& left() const { return left_; }
 
  private:
-  NodePtr choose_source();
+  // Chooses the source within that part of the left input, and gives what is to replace the part.
+  NodePtr with_source(const NodePtr& node);
 
   Context& context_;
   NodePtr left_;

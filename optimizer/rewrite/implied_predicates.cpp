@@ -100,12 +100,13 @@ class EqualColumns {
   void transfer(ColumnRef from, ColumnRef to, ExprList& predicates) {
     const ExprList restrictions = groups_[group_of(from)].restrictions;
     Group& target = groups_[group_of(to)];
+    const ExprPtr column = make_column(to);
+    ExprSet known;
+    for (const ExprPtr& restriction : target.restrictions) {
+      known.insert(restriction_on(column, restriction));
+    }
     for (const ExprPtr& restriction : restrictions) {
-      const ExprPtr column = make_column(to);
-      const ExprPtr wanted = restriction_on(column, restriction);
-      if (std::ranges::none_of(target.restrictions, [&](const ExprPtr& known) {
-            return same(restriction_on(column, known), wanted);
-          })) {
+      if (const ExprPtr wanted = restriction_on(column, restriction); known.insert(wanted).second) {
         target.restrictions.push_back(wanted);
         for (const ColumnRef member : target.members) {
           predicates.push_back(restriction_on(make_column(member), restriction));
