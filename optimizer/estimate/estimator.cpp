@@ -18,9 +18,10 @@ ColumnEstimate accumulated(const Aggregate::Output& output, const RelationEstima
   ColumnEstimate result{.column = output.column, .distinct = groups, .domain = groups};
   const bool counts = output.accumulator == Accumulator::Count;
   if (!counts && output.accumulator != Accumulator::Sum) {
-    result.distinct = argument.distinct;
-    result.domain = argument.domain;
-    result.range = argument.range;
+    result = argument;
+    result.column = output.column;
+    result.sorted = false;
+    result.unlike_sample = argument.unlike_sample || output.accumulator != Accumulator::Any;
     return result;
   }
   if (!output.column.type.stored_as_integer() || (!counts && !argument.range)) {

@@ -42,7 +42,7 @@ auto by_source(const ExprList& conjuncts, const RelationEstimate& input) {
     const Source* source = nullptr;
     for (const ColumnId id : columns_of(conjunct).ids()) {
       const ColumnEstimate* column = input.find(id);
-      if (column == nullptr || !column->source || column->padded ||
+      if (column == nullptr || !column->source || column->unlike_sample ||
           (source != nullptr && source != column->source.get())) {
         return nullptr;
       }
@@ -103,6 +103,9 @@ RelationEstimate FilterEstimator::filter(const ExprList& conjuncts, const Relati
     for (ColumnEstimate& column : output.columns) {
       if (column.source.get() == source) {
         column.source = filtered;
+      }
+      if (column.keys_of.get() == source) {
+        column.keys_of = filtered;
       }
     }
   }

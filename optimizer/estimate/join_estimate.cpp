@@ -43,6 +43,8 @@ void keep_common_values(const JoinKey& key, RelationEstimate& left, RelationEsti
   ColumnEstimate& a = *left.find(key.left->column);
   ColumnEstimate& b = *right.find(key.right->column);
   a.distinct = b.distinct = std::min(a.distinct, b.distinct);
+  a.keys_of = b.keys_of =
+      !b.keys_of || (a.keys_of && a.keys_of->rows < b.keys_of->rows) ? a.keys_of : b.keys_of;
   if (key.nulls == NullMatch::Never) {
     a.null_share = b.null_share = 0;
   }
@@ -128,7 +130,7 @@ RelationEstimate estimate_join_output(const Join& join, const JoinSize& size, Re
 
 void pad(ColumnEstimate& column, double share) {
   column.null_share += (1 - column.null_share) * share;
-  column.padded = column.padded || share > 0;
+  column.unlike_sample = column.unlike_sample || share > 0;
 }
 
 }  // namespace crosswind

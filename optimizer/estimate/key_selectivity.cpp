@@ -86,6 +86,18 @@ double equality_selectivity(const ColumnEstimate& a, const ColumnEstimate& b, Nu
   return std::max(of_values * (1 - a.null_share) * (1 - b.null_share) + of_nulls, 1 / kMostRows);
 }
 
+std::optional<double> shared_keys(const ColumnEstimate& a, const ColumnEstimate& b) {
+  if (!a.keys_of || !b.keys_of || a.keys_of->table != b.keys_of->table) {
+    return std::nullopt;
+  }
+  const bool a_is_fewer = a.keys_of->rows < b.keys_of->rows;
+  const Source& fewer = a_is_fewer ? *a.keys_of : *b.keys_of;
+  const Source& more = a_is_fewer ? *b.keys_of : *a.keys_of;
+  const bool nested =
+      (fewer.passing & ~more.passing).none() && (fewer.passing.any() || fewer.rows == more.rows);
+  return nested ? std::optional(more.rows) : std::nullopt;
+}
+
 double key_selectivity(std::span<const KeyPair> pairs) {
   struct Composite {
     Columns left;
@@ -96,13 +108,16 @@ double key_selectivity(std::span<const KeyPair> pairs) {
   std::vector<Composite> composites;
   double selectivity = 1;
   for (const KeyPair& pair : pairs) {
-    const double alone = equality_selectivity(pair.left, pair.right, pair.nulls);
+    const double unrelated = equality_selectivity(pair.left, pair.right, pair.nulls);
+    const std::optional<double> keys = shared_keys(pair.left, pair.right);
+    const double lift = keys ? std::max(1 / *keys / unrelated, 1.0) : 1;
     const ColumnEstimate* left = &pair.left;
     const ColumnEstimate* right = &pair.right;
     if (!left->source || !right->source) {
-      selectivity *= alone;
+      selectivity *= unrelated * lift;
       continue;
     }
+    selectivity *= lift;
     if (left->source > right->source) {
       std::swap(left, right);
     }
@@ -114,8 +129,8 @@ double key_selectivity(std::span<const KeyPair> pairs) {
     }
     composite->left.push_back(left);
     composite->right.push_back(right);
-    composite->independent *= alone;
-    composite->most_selective = std::min(composite->most_selective, alone);
+    composite->independent *= unrelated;
+    composite->most_selective = std::min(composite->most_selective, unrelated);
   }
   for (const auto& [left, right, independent, most_selective] : composites) {
     selectivity *= std::clamp(1 / composite_domain(left, right), independent, most_selective);

@@ -17,7 +17,12 @@ struct KeyPair {
 double equality_selectivity(const ColumnEstimate& a, const ColumnEstimate& b,
                             NullMatch nulls = NullMatch::Never);
 
-// Pairs between the same two scans count as one composite key, and are otherwise independent.
+// A subquery often repeats a filter of the query around it. If both columns have been through the
+// same filter of the table that they refer to, this is the number of keys that it leaves.
+std::optional<double> shared_keys(const ColumnEstimate& a, const ColumnEstimate& b);
+
+// Knows of shared keys. Pairs between the same two scans count as one composite key, and are
+// otherwise independent.
 double key_selectivity(std::span<const KeyPair> pairs);
 
 }  // namespace crosswind

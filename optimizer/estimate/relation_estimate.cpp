@@ -165,7 +165,8 @@ ColumnEstimate table_column(const std::shared_ptr<const Source>& source,
           .range = has_range ? std::optional(statistics.range) : std::nullopt,
           .sorted = statistics.sorted,
           .source = source,
-          .index = column.index};
+          .index = column.index,
+          .keys_of = is_primary_key(table, column.index) ? source : nullptr};
 }
 
 }  // namespace crosswind

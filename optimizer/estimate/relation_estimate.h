@@ -39,7 +39,9 @@ struct ColumnEstimate {
   // Where it is a table's column: the scan, and the column's position in the table.
   std::shared_ptr<const Source> source;
   size_t index = 0;
-  bool padded = false;  // By an outer join, so that the sample no longer speaks for it.
+  bool unlike_sample = false;  // Padded by an outer join, or the extreme of a group.
+  // The scan with the fewest rows of those whose primary key it is, or has been joined with.
+  std::shared_ptr<const Source> keys_of;
 };
 
 struct RelationEstimate {

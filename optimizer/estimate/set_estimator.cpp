@@ -35,7 +35,7 @@ SetEstimator::SetEstimator(const JoinGraph& graph, Estimator& estimator) : graph
     }
     terms_.push_back(product.values_of(expression));
   }
-  add_composite_keys();
+  add_corrections();
   add_joins_and_conditions(estimator.filters());
 }
 
@@ -53,11 +53,12 @@ double SetEstimator::set_logarithm(const RelationSet& set) {
       sum += class_logarithm(equal, set);
     }
   }
-  const CompositeKey* last = nullptr;
-  for (const CompositeKey& key : composite_keys_) {
-    if (set.contains_all(key.needs) && (last == nullptr || last->group != key.group)) {
-      sum += key.logarithm;
-      last = &key;
+  const Correction* last = nullptr;
+  for (const Correction& correction : corrections_) {
+    if (set.contains_all(correction.needs) &&
+        (last == nullptr || last->group != correction.group)) {
+      sum += correction.logarithm;
+      last = &correction;
     }
   }
   for (const Factor& factor : factors_) {
@@ -95,7 +96,7 @@ double SetEstimator::class_logarithm(const EquivalenceClass& equal, const Relati
   return sum;
 }
 
-void SetEstimator::add_composite_keys() {
+void SetEstimator::add_corrections() {
   struct Shared {
     const EquivalenceClass* first_class = nullptr;
     std::vector<Condition::Sides> members;
@@ -113,7 +114,8 @@ void SetEstimator::add_composite_keys() {
     }
   }
   for (const auto& [relations, shared] : by_relations) {
-    if (shared.members.size() < 2) {
+    const Condition::Sides first = shared.members[0];
+    if (shared.members.size() == 1 && !shared_keys(terms_[first.left], terms_[first.right])) {
       continue;
     }
     std::vector<KeyPair> pairs;
@@ -123,10 +125,10 @@ void SetEstimator::add_composite_keys() {
       independent += logarithm(equality(a, b));
     }
     const RelationSet needs = RelationSet::of(relations.first) | RelationSet::of(relations.second);
-    composite_keys_.push_back({{needs, logarithm(key_selectivity(pairs)) - independent},
-                               {relations.first, shared.first_class}});
+    corrections_.push_back({{needs, logarithm(key_selectivity(pairs)) - independent},
+                            {relations.first, shared.first_class, pairs.size()}});
   }
-  std::ranges::sort(composite_keys_, {}, &CompositeKey::group);
+  std::ranges::sort(corrections_, {}, &Correction::group);
 }
 
 void SetEstimator::add_joins_and_conditions(FilterEstimator& filters) {

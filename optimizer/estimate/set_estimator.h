@@ -5,6 +5,7 @@
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <tuple>
 #include <vector>
 
 #include "optimizer/estimate/estimator.h"
@@ -33,17 +34,18 @@ class SetEstimator {
     RelationSet needs;
     double logarithm = 0;
   };
-  // Corrects two relations' classes for being the columns of one key. With three such relations
-  // the third pair is implied, so of the corrections with one `group` only the first applies.
-  struct CompositeKey : Factor {
-    std::pair<size_t, const EquivalenceClass*> group;
+  // For two relations whose classes make one composite key, or have shared keys. With three such
+  // relations the third pair is implied, so of those with one `group` only the first applies.
+  struct Correction : Factor {
+    // The later relation, the first of the classes, and their number.
+    std::tuple<size_t, const EquivalenceClass*, size_t> group;
   };
   struct Padding {
     const NonInnerJoin* join = nullptr;
     JoinSize size;
   };
 
-  void add_composite_keys();
+  void add_corrections();
   void add_joins_and_conditions(FilterEstimator& filters);
   RelationEstimate joined(const RelationSet& set, const ColumnSet& columns);
   double set_logarithm(const RelationSet& set);
@@ -54,7 +56,7 @@ class SetEstimator {
   std::vector<double> row_logarithms_;
   std::vector<ColumnEstimate> terms_;
   std::vector<Factor> factors_;
-  std::vector<CompositeKey> composite_keys_;
+  std::vector<Correction> corrections_;
   std::vector<Padding> paddings_;
   boost::unordered_flat_map<uint64_t, double> equalities_;
 };

@@ -163,6 +163,25 @@ TEST_F(Estimates, AFilterOnAWideCalendarIsJudgedWithinTheDaysInUse) {
               10'000, 1.5);
 }
 
+TEST_F(Estimates, AFilterThatASubqueryRepeatsCountsOnce) {
+  const Alias again = use("item", "again");
+  const NodePtr red_sales = join(Inner, sale.where(), item.where({is(item["colour"], 3)}), {sold});
+  expect_rows(join(Inner, make_node(Aggregate{{sale["item"]}}, {red_sales}),
+                   again.where({is(again["colour"], 3)}), {equal(sale["item"], again["id"])}),
+              200);
+}
+
+TEST_F(Estimates, TheExtremeOfAGroupIsOneOfItsRows) {
+  const Alias again = use("sale", "again");
+  const ColumnRef last = plan.names.add("last", kInteger);
+  const NodePtr latest =
+      make_node(Aggregate{{again["item"]}, {{last, Accumulator::Max, make_column(again["day"])}}},
+                {again.where()});
+  expect_rows(join(Inner, sale.where(), latest,
+                   {equal(sale["item"], again["item"]), equal(sale["day"], last)}),
+              8'000, 5);
+}
+
 TEST_F(Estimates, SemiAntiAndOuterJoins) {
   const auto red = [&] { return item.where({is(item["colour"], 3)}); };
   expect_rows(join(Semi, sale.where(), red(), {sold}), 4'000);
