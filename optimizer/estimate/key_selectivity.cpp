@@ -135,7 +135,7 @@ double key_selectivity(std::span<const KeyPair> pairs) {
   for (const auto& [left, right, independent, most_selective] : composites) {
     selectivity *= std::clamp(1 / composite_domain(left, right), independent, most_selective);
   }
-  return selectivity;
+  return std::min(selectivity, 1.0);
 }
 
 }  // namespace crosswind

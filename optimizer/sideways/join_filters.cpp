@@ -1,6 +1,7 @@
 #include "optimizer/sideways/join_filters.h"
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 
 #include "optimizer/estimate/key_selectivity.h"
@@ -24,8 +25,10 @@ class Placement {
     Node placed = *node;
     if (auto* join = std::get_if<HashJoin>(&placed.op)) {
       add_filters(*join, node->inputs);
-    } else if (auto* scan = std::get_if<Scan>(&placed.op)) {
-      scan->join_filters = scans_[node.get()].filters;
+    } else if (auto* scan = std::get_if<Scan>(&placed.op); targets_.contains(node.get())) {
+      for (const auto& [passing, target] : targets_.at(node.get())) {
+        scan->join_filters.push_back(target);
+      }
     }
     for (NodePtr& input : placed.inputs) {
       input = place(input);
@@ -34,11 +37,6 @@ class Placement {
   }
 
  private:
-  struct FilteredScan {
-    std::vector<JoinFilterTarget> filters;
-    double passing = 1;
-  };
-
   void add_filters(HashJoin& join, const std::vector<NodePtr>& inputs) {
     if (!drops_unmatched_probe_rows(join.kind, join.build)) {
       return;
@@ -70,9 +68,7 @@ class Placement {
       const ColumnEstimate& values = *estimator_.estimate(scan).find(column.id);
       const double passing = keys.distinct * equality_selectivity(keys, values);
       if (passing <= kMostPassing) {
-        FilteredScan& filtered = scans_[scan.get()];
-        filtered.filters.push_back({next_id_, column.id});
-        filtered.passing = std::min(filtered.passing, passing);
+        targets_[scan.get()].emplace(passing, JoinFilterTarget{next_id_, column.id});
         used = true;
       }
     }
@@ -81,8 +77,8 @@ class Placement {
 
   // The share of the sub-plan's rows that the filters placed so far leave.
   double passing_below(const Node& node) const {
-    const auto scan = scans_.find(&node);
-    double passing = scan == scans_.end() ? 1 : scan->second.passing;
+    const auto scan = targets_.find(&node);
+    double passing = scan == targets_.end() ? 1 : scan->second.begin()->first;
     for (const NodePtr& input : node.inputs) {
       passing = std::min(passing, passing_below(*input));
     }
@@ -90,7 +86,8 @@ class Placement {
   }
 
   Estimator& estimator_;
-  std::unordered_map<const Node*, FilteredScan> scans_;
+  // For each scan, by the share of its rows that they are expected to pass.
+  std::unordered_map<const Node*, std::multimap<double, JoinFilterTarget>> targets_;
   JoinFilterId next_id_ = 0;
 };
 

@@ -13,7 +13,8 @@ extern const Setting kSip;
 inline constexpr double kMostPassing = 0.85;
 
 // Fills in HashJoin::join_filters and Scan::join_filters, as `sip` says, on a physical plan that
-// has none yet. Estimates are kept. The estimator must be this plan's.
+// has none yet. A scan's filters come most selective first. Estimates are kept. The estimator must
+// be this plan's.
 void place_join_filters(Plan& plan, Estimator& estimator, const Settings& settings);
 
 }  // namespace crosswind
