@@ -41,15 +41,9 @@ NodePtr merge_accumulators(const NodePtr& node, const Aggregate& aggregate, Rena
                                                            : with_operator(node, std::move(merged));
 }
 
-// Walks down from the result. Ids are query-wide, so one growing set serves the whole plan: by
-// the time that the maker of a column is reached, all of its readers have been.
 class Pruner {
  public:
-  explicit Pruner(const Plan& plan) {
-    for (const ResultColumn& result : plan.result) {
-      needed_.insert(result.column.id);
-    }
-  }
+  explicit Pruner(const Plan& plan) : needed_(plan) {}
 
   NodePtr prune(const NodePtr& original) {
     const Join* join = as_join(original, JoinKind::Mark);
@@ -57,7 +51,7 @@ class Pruner {
       return prune(original->inputs[0]);
     }
     if (original->as<Scan>()) {
-      needed_ |= columns_read(original->op);
+      needed_.note_reads(*original);  // Its predicates read its own columns.
     }
     const NodePtr node = without_unread_columns(original);
     if (const auto* map = node->as<Map>(); map != nullptr && map->columns.empty()) {
@@ -67,7 +61,7 @@ class Pruner {
         aggregate != nullptr && aggregate->keys.empty() && aggregate->outputs.empty()) {
       return make_node(Values{.rows = {{}}});
     }
-    note_reads(*node);
+    needed_.note_reads(*node);
     // Last input first, since a dependent join's right input reads columns of its left.
     std::vector<NodePtr> inputs = node->inputs;
     std::for_each(inputs.rbegin(), inputs.rend(), [&](NodePtr& input) { input = prune(input); });
@@ -75,15 +69,6 @@ class Pruner {
   }
 
  private:
-  void note_reads(const Node& node) {
-    needed_ |= columns_read(node.op);
-    if (const auto* scan = node.as<SharedScan>()) {
-      for (const SharedScan::Output& output : scan->columns) {
-        needed_.insert(output.source);
-      }
-    }
-  }
-
   NodePtr without_unread_columns(const NodePtr& node) const {
     bool all_read = true;
     for_each_column_made(node->op, [&](ColumnRef made) { all_read &= needed_.contains(made.id); });
@@ -121,7 +106,7 @@ class Pruner {
     }
   }
 
-  ColumnSet needed_;
+  NeededColumns needed_;
 };
 
 }  // namespace

@@ -186,7 +186,7 @@ class Decorrelation {
     const Renamed left = bound_input(node, 0);
     const Renamed right = bound_input(node, 1);
     ExprList predicates = domain_.same_values(outer, left.columns, right.columns);
-    std::ranges::copy(left.columns(join.predicates), std::back_inserter(predicates));
+    append(predicates, left.columns(join.predicates));
     Renamed result;
     std::vector<Map::Output> bindings;
     for (const ColumnRef column : domain_.among(outer)) {

@@ -16,6 +16,9 @@ struct SameExpression {
 };
 using ExprSet = std::unordered_set<ExprPtr, SameExpression, SameExpression>;
 
+inline void append(ExprList& to, const ExprList& more) {
+  to.insert(to.end(), more.begin(), more.end());
+}
 // Keeps the first of each.
 void remove_duplicates(ExprList& exprs);
 

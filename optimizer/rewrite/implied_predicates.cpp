@@ -44,7 +44,7 @@ void add_implied(const ExprPtr& disjunction, const NodePtr& node, PlanAnalysis& 
     }
   } else if (!columns.contains_all(read)) {
     if (const ExprPtr implied = implied_for(disjunction, columns)) {
-      std::ranges::copy(simplify_predicates({implied}), std::back_inserter(predicates));
+      append(predicates, simplify_predicates({implied}));
     }
   }
 }

@@ -36,15 +36,12 @@ class RequirementWalk {
 
  private:
   static ExprList required_of_input(const Node& node, bool is_left, ExprList required) {
-    const auto add = [&](const ExprList& more) {
-      required.insert(required.end(), more.begin(), more.end());
-    };
     if (const auto* filter = node.as<Filter>()) {
-      add(filter->predicates);
+      append(required, filter->predicates);
     } else if (const auto* map = node.as<Map>()) {
       for (const auto& [column, expression] : map->columns) {
         if (rejects_nulls(required, {column.id})) {
-          add({make_is_not_null(expression)});
+          required.push_back(make_is_not_null(expression));
         }
       }
     } else if (const auto* join = node.as<Join>(); join && join->kind != JoinKind::Full) {
@@ -52,7 +49,7 @@ class RequirementWalk {
         required.clear();
       }
       if (!is_left || join->kind == JoinKind::Inner || join->kind == JoinKind::Semi) {
-        add(join->predicates);
+        append(required, join->predicates);
       }
     } else if (const auto* aggregate = node.as<Aggregate>();
                !aggregate || aggregate->keys.empty()) {
@@ -112,8 +109,7 @@ void mark_to_semi(Context& context) {
       if (!*value && !is_two_valued(node, join, required, context.analysis)) {
         return node;
       }
-      const ExprList tests = conjuncts_of(join.mark->test);
-      filtering.predicates.insert(filtering.predicates.end(), tests.begin(), tests.end());
+      append(filtering.predicates, conjuncts_of(join.mark->test));
     }
     return make_map(with_operator(node, std::move(filtering)),
                     {{join.mark->column, make_boolean(*value)}});

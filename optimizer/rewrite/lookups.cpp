@@ -74,29 +74,20 @@ NodePtr having_parents(const NodePtr& node, const ColumnSet& references, PlanAna
 // Walks down as column pruning does, so that one removal exposes the next.
 class JoinRemoval {
  public:
-  explicit JoinRemoval(Context& context) : analysis_(context.analysis) {
-    for (const ResultColumn& result : context.plan.result) {
-      needed_.insert(result.column.id);
-    }
-  }
+  explicit JoinRemoval(Context& context) : analysis_(context.analysis), needed_(context.plan) {}
 
   NodePtr visit(const NodePtr& node) {
     if (const NodePtr rest = without_join(node)) {
       return visit(rest);
     }
-    needed_ |= columns_read(node->op);
-    if (const auto* scan = node->as<SharedScan>()) {
-      for (const SharedScan::Output& output : scan->columns) {
-        needed_.insert(output.source);
-      }
-    }
+    needed_.note_reads(*node);
     return map_inputs(node, [&](const NodePtr& input) { return visit(input); });
   }
 
  private:
   NodePtr without_join(const NodePtr& node) {
     if (const Join* join = as_join(node, JoinKind::Left)) {
-      const bool needless = !needed_.intersects(analysis_.outputs(node->inputs[1])) &&
+      const bool needless = needed_.among(analysis_.outputs(node->inputs[1])).empty() &&
                             analysis_.matches_at_most_one(node->inputs[1], join->predicates);
       return needless ? node->inputs[0] : nullptr;
     }
@@ -110,7 +101,7 @@ class JoinRemoval {
   // Readers of the parent's key get the foreign key instead.
   NodePtr without_parent(const NodePtr& rest, const NodePtr& parent, const ExprList& predicates) {
     const ColumnSet read = columns_of(predicates);
-    if (!read.contains_all(needed_ & analysis_.outputs(parent))) {
+    if (!read.contains_all(needed_.among(analysis_.outputs(parent)))) {
       return nullptr;
     }
     const auto equalities = follow_foreign_key(rest, parent, predicates, analysis_);
@@ -127,7 +118,7 @@ class JoinRemoval {
   }
 
   PlanAnalysis& analysis_;
-  ColumnSet needed_;
+  NeededColumns needed_;
 };
 
 struct Lookup {

@@ -141,7 +141,7 @@ ExprPtr simplify_connective(const ExprPtr& expr) {
       return child;
     }
     if (child->kind == expr->kind) {
-      terms.insert(terms.end(), child->children.begin(), child->children.end());
+      append(terms, child->children);
     } else if (!is_boolean(child, !is_or)) {
       terms.push_back(child);
     }

@@ -9,8 +9,6 @@
 namespace crosswind::rewrite {
 namespace {
 
-void append(ExprList& to, const ExprList& more) { to.insert(to.end(), more.begin(), more.end()); }
-
 // Removes the conjuncts that read none of the columns, and gives them.
 ExprList take_independent_of(const ColumnSet& columns, ExprList& predicates) {
   ExprList taken;

@@ -50,6 +50,21 @@ void rewrite_readers_first(Plan& plan, const Rule& rule) {
                 [&](size_t i) { plan.shared[i] = rule(plan.shared[i]); });
 }
 
+NeededColumns::NeededColumns(const Plan& plan) {
+  for (const ResultColumn& result : plan.result) {
+    columns_.insert(result.column.id);
+  }
+}
+
+void NeededColumns::note_reads(const Node& node) {
+  columns_ |= columns_read(node.op);
+  if (const auto* scan = node.as<SharedScan>()) {
+    for (const SharedScan::Output& output : scan->columns) {
+      columns_.insert(output.source);
+    }
+  }
+}
+
 // A sub-plan with one reader takes that reader's place, and one with none is dropped.
 void inline_shared_plans(Context& context) {
   Plan& plan = context.plan;

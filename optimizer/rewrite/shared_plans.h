@@ -1,4 +1,4 @@
-// The order in which shared sub-plans read each other.
+// Walking a plan from its result down, through the shared sub-plans too.
 #pragma once
 
 #include "optimizer/rewrite/editing.h"
@@ -7,5 +7,19 @@ namespace crosswind::rewrite {
 
 // Applies the rule to the root, and then to each shared sub-plan after all that read it.
 void rewrite_readers_first(Plan& plan, const Rule& rule);
+
+// The columns that the operators walked so far read. Ids are query-wide, so one growing set serves
+// the whole plan: by the time that the maker of a column is reached, all of its readers have been.
+class NeededColumns {
+ public:
+  explicit NeededColumns(const Plan& plan);
+
+  void note_reads(const Node& node);
+  bool contains(ColumnId column) const { return columns_.contains(column); }
+  ColumnSet among(const ColumnSet& columns) const { return columns & columns_; }
+
+ private:
+  ColumnSet columns_;
+};
 
 }  // namespace crosswind::rewrite

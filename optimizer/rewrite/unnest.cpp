@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "optimizer/rewrite/decorrelate.h"
+#include "optimizer/rewrite/expressions.h"
 
 namespace crosswind::rewrite {
 namespace {
@@ -60,7 +61,7 @@ class Unnesting {
   NodePtr unnest_join(Join join, const NodePtr& left, const NodePtr& right) {
     ExprList predicates;
     if (const NodePtr rest = lift_predicates(right, predicates, analysis_)) {
-      std::ranges::move(predicates, std::back_inserter(join.predicates));
+      append(join.predicates, predicates);
       return make_node(std::move(join), {left, unnest(rest)});
     }
     if (right->as<Map>() && can_run_above(join, right)) {
@@ -74,8 +75,7 @@ class Unnesting {
       return unnest(add_aggregate_to_left(right, domain, context_));
     }
     const Renamed bound = decorrelate(right, domain, context_);
-    std::ranges::move(domain.same_values(analysis_.free_columns(right), {}, bound.columns),
-                      std::back_inserter(join.predicates));
+    append(join.predicates, domain.same_values(analysis_.free_columns(right), {}, bound.columns));
     return make_node(std::move(join), {domain.left(), unnest(bound.node)});
   }
 
