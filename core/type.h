@@ -42,6 +42,9 @@ struct Range {
   bool operator==(const Range&) const = default;
 };
 
+inline constexpr Range kAnyInt128{-static_cast<Int128>(~UInt128{0} >> 1) - 1,
+                                  static_cast<Int128>(~UInt128{0} >> 1)};
+
 // In C++: bool, int32_t, int64_t, Int128, double and StringView. Integers are in order of width.
 enum class Physical : uint8_t { Bool, Int32, Int64, Int128, Double, String };
 

@@ -53,6 +53,17 @@ Shape merge(const Shape& a, const Shape& b) {
           a.dictionary == b.dictionary ? a.dictionary : nullptr};
 }
 
+Scalar Scalar::fresh(Program& program, const Shape& shape) {
+  return {shape, program.add_slot(shape.physical()),
+          shape.nullable ? program.add_slot(Physical::Bool) : kTrue};
+}
+
+Scalar Scalar::null_unless(Program& program, Slot present) const {
+  Scalar masked{shape, value, program.both(valid, present)};
+  masked.shape.nullable = masked.valid != kTrue;
+  return masked;
+}
+
 Scalar Emitter::value(const ExprPtr& expr, Slot reached) {
   Scalar result = emit(expr);
   raise_failures(reached);

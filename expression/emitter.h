@@ -42,6 +42,10 @@ Shape merge(const Shape& a, const Shape& b);
 
 // A column or expression in a program. The value's slot has the shape's physical type.
 struct Scalar {
+  // In new slots, which something other than an instruction fills.
+  static Scalar fresh(Program& program, const Shape& shape);
+  Scalar null_unless(Program& program, Slot present) const;
+
   Shape shape;
   Slot value = kFalse;
   Slot valid = kTrue;

@@ -16,9 +16,7 @@ class Inputs {
   Inputs(Program& program, const ExprPtr& expr, const std::function<Shape(ColumnRef)>& shape_of) {
     for_each_column(expr, [&](ColumnRef column) {
       if (!scalars_.contains(column.id)) {
-        const Shape shape = shape_of(column);
-        scalars_[column.id] = {shape, program.add_slot(shape.physical()),
-                               shape.nullable ? program.add_slot(Physical::Bool) : kTrue};
+        scalars_[column.id] = Scalar::fresh(program, shape_of(column));
       }
     });
   }

@@ -11,8 +11,6 @@ namespace crosswind {
 namespace {
 
 constexpr Range kZero{0, 0};
-constexpr Range kAnyInt128{-static_cast<Int128>(~UInt128{0} >> 1) - 1,
-                           static_cast<Int128>(~UInt128{0} >> 1)};
 // The type of an intermediate integer, which only its range bounds.
 constexpr Type kWhole{TypeId::Decimal, kMaxDecimalDigits, 0};
 

@@ -7,6 +7,16 @@ namespace crosswind {
 
 using Role = Primitive::Role;
 
+std::vector<Slot> Instruction::slots(Role role) const {
+  std::vector<Slot> found;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    if (primitive->operands[i].role == role) {
+      found.push_back(static_cast<Slot>(operands[i]));
+    }
+  }
+  return found;
+}
+
 Program::Program() : states_(2) {
   intern(Physical::Bool, 0);
   intern(Physical::Bool, 1);

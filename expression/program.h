@@ -31,14 +31,8 @@ struct Instruction {
   // A slot, an immediate or a state for each of the primitive's operands.
   std::vector<int64_t> operands;
 
-  template <class Visit>
-  void for_each_slot(Primitive::Role role, Visit visit) const {
-    for (size_t i = 0; i < operands.size(); ++i) {
-      if (primitive->operands[i].role == role) {
-        visit(static_cast<Slot>(operands[i]));
-      }
-    }
-  }
+  // The inputs or the outputs.
+  std::vector<Slot> slots(Primitive::Role role) const;
 };
 
 class Program {

@@ -62,8 +62,7 @@ bool worth_tabulating(const Shape& shape, double rows) {
 
 std::optional<Column> tabulate(const ExprPtr& expr, const Shape& shape) {
   Program program;
-  const Scalar input{shape, program.add_slot(shape.physical()),
-                     shape.nullable ? program.add_slot(Physical::Bool) : kTrue};
+  const Scalar input = Scalar::fresh(program, shape);
   Emitter emitter(program, [&](ColumnId) { return input; });
   auto [result, failed] = emitter.attempt(expr);
   result = emitter.reshape(result, Shape::of(expr->type, true));

@@ -33,9 +33,10 @@ struct PackedStrings {
   const uint32_t* offsets = nullptr;  // count + 1 of them.
   const char* bytes = nullptr;
 
-  StringView operator[](size_t i) const {
+  std::string_view text(size_t i) const {
     return {bytes + offsets[i], offsets[i + 1] - offsets[i]};
   }
+  StringView operator[](size_t i) const { return StringView(text(i)); }
 };
 
 struct ColumnChunk {

@@ -1,0 +1,272 @@
+// Lowers groupings.
+//
+// Usually there are two phases. Each thread first groups its own rows; then a second pipeline takes
+// the partial groups one share of the keys at a time, and merges them in a table that fits in
+// cache. The rest of the query is chained to that, so final groups are never all stored.
+//
+// If the input ascends on one of the keys, the source keeps each of its values within one morsel.
+// Then a morsel's groups are final as they are, and one phase does.
+#include <algorithm>
+
+#include "exec/steps/accumulators.h"
+#include "exec/steps/group_table.h"
+#include "exec/steps/keys.h"
+#include "exec/steps/lowering.h"
+
+namespace crosswind {
+namespace {
+
+using Kind = GroupTable::Kind;
+
+constexpr size_t kAlwaysDirect = 4096;              // Keys.
+constexpr size_t kLargestDirect = size_t{1} << 22;  // Keys.
+constexpr size_t kDirectKeysPerRow = 4;
+constexpr size_t kKeysPerMerge = 16'384;
+constexpr size_t kGroupsForOneMerge = 8192;
+constexpr size_t kLanes = 8;
+constexpr size_t kLaneBytes = 2048;
+constexpr double kRowsWorthLanes = 100'000;
+
+// A direct table does not store its keys.
+Slot key_in(Program& program, const RowSlots& rows, bool direct) {
+  return direct ? rows.position
+                : program.emit(primitives::load(Physical::Int64), {rows.address, Immediate{0}});
+}
+
+class Grouping {
+ public:
+  Grouping(Execution& execution, const Node& node, const ColumnSet& needed)
+      : execution_(execution),
+        node_(node),
+        aggregate_(*node.as<Aggregate>()),
+        stream_(lower_input(execution, node, 0, {})),
+        keys_(stream_.columns(aggregate_.keys)),
+        packing_(packing_of(shapes_of(keys_))),
+        accumulators_(stream_, aggregate_, needed) {
+    choose_design();
+    lay_out();
+  }
+
+  Stream lower() && {
+    const size_t most_groups = bound_on_groups();
+    const auto first = std::make_shared<GroupTable>(execution_, design_);
+    accumulate_input(*first);
+    if (design_.per_morsel) {
+      read_chained(first);
+    } else {
+      stream_.run(first);
+      read_partial_groups(first, most_groups);
+    }
+    stream_.size.at_most = most_groups;
+    return std::move(stream_);
+  }
+
+ private:
+  Program& program() { return stream_.program(); }
+  bool is_direct() const { return design_.kind == Kind::Direct; }
+
+  size_t bound_on_groups() const {
+    const UInt128 rows = std::max<UInt128>(stream_.size.at_most, 1);
+    return static_cast<size_t>(packing_ ? std::min<UInt128>(rows, packing_->domain()) : rows);
+  }
+
+  void choose_design() {
+    const size_t domain = packing_ ? packing_->domain() : SIZE_MAX;
+    const auto clustered = std::ranges::find_if(
+        aggregate_.keys, [&](const ColumnRef& key) { return stream_.clustering.contains(key.id); });
+    design_.kind = packing_ ? Kind::Hashed : Kind::Compared;
+    if (domain > kAlwaysDirect && clustered != aggregate_.keys.end()) {
+      stream_.clustering.at(clustered->id)();
+      design_.per_morsel = true;
+      design_.kind = packing_ && keys_.size() == 1 ? Kind::Runs : design_.kind;
+    } else if (domain <= kAlwaysDirect ||
+               (domain <= kLargestDirect &&
+                static_cast<double>(domain) <= kDirectKeysPerRow * stream_.size.expected.rows)) {
+      design_.kind = Kind::Direct;
+      design_.keys = domain;
+      accumulators_.count_rows();
+    }
+    constexpr const char* kNames[] = {"direct", "runs", "hashed", "hashed, compared"};
+    execution_.profile_of(node_).choices["table"] =
+        kNames[static_cast<int>(design_.kind)] +
+        std::string(design_.per_morsel ? ", clustered" : "");
+  }
+
+  void lay_out() {
+    RowLayout layout;
+    layout.add_bytes(is_direct() ? 0 : sizeof(int64_t));
+    if (design_.kind == Kind::Compared) {
+      lay_out_keys(layout);
+    }
+    accumulators_.lay_out(layout);
+    design_.initial_row.resize(layout.stride());
+    accumulators_.initialize(design_.initial_row.data());
+    if (is_direct() && design_.keys * layout.stride() <= kLaneBytes &&
+        stream_.size.expected.rows >= kRowsWorthLanes) {
+      design_.lanes = kLanes;
+    }
+  }
+
+  // What compares as bytes comes first, padded to whole words, and then the strings.
+  void lay_out_keys(RowLayout& layout) {
+    for (const Scalar& key : keys_) {
+      const bool is_text = key.shape.physical() == Physical::String;
+      key_fields_.push_back(is_text
+                                ? Field{key.shape, 0, key.shape.nullable ? layout.add_bytes(1) : 0}
+                                : layout.add(key.shape));
+    }
+    key_words_ = layout.align(8) / 8 - 1;
+    for (Field& field : key_fields_) {
+      if (field.shape.physical() == Physical::String) {
+        field.offset = layout.add_bytes(sizeof(StringView));
+        ++key_strings_;
+      }
+    }
+    design_.key_bytes = layout.align(8);
+  }
+
+  Slot find_group(GroupTable& table, StateId text, Slot key, Slot candidate) {
+    const GroupTable::Design& design = table.design();
+    const StateId index = table.index_state(program());
+    const Immediate stride{table.stride()};
+    switch (design.kind) {
+      case Kind::Direct:
+        if (design.lanes == 1) {
+          return program().emit(primitives::direct_group(), {index, key, stride});
+        }
+        return program().emit(
+            primitives::direct_group_in_lane(),
+            {index, key, stride, Immediate{static_cast<int64_t>(design.lanes - 1)},
+             Immediate{static_cast<int64_t>(design.keys) * stride.value}});
+      case Kind::Runs:
+        return program().emit(primitives::run_group(), {index, key, stride});
+      case Kind::Hashed:
+        return program().emit(primitives::hashed_group(), {index, key, stride});
+      case Kind::Compared:
+        break;
+    }
+    return program().emit(
+        primitives::compared_group(),
+        {index, text, key, candidate, stride, Immediate{key_words_}, Immediate{key_strings_}});
+  }
+
+  void accumulate_input(GroupTable& table) {
+    Slot candidate{};
+    if (!packing_) {
+      candidate = program().emit(primitives::next_row(),
+                                 {table.candidate_state(program()), Immediate{design_.key_bytes}});
+      for (size_t i = 0; i < keys_.size(); ++i) {
+        key_fields_[i].store(program(), candidate, canonical(program(), keys_[i]), std::nullopt);
+      }
+    }
+    const Slot key = packing_ ? packing_->pack(program(), keys_) : emit_hash(program(), keys_);
+    const StateId text = table.text_state(program());
+    accumulators_.emit_updates(program(), find_group(table, text, key, candidate), text);
+  }
+
+  // Each is a share of the keys: a range of them, a partition, or all.
+  std::vector<std::vector<RowSpan>> shares_of(GroupTable& table) const {
+    std::vector<RowSpan> arrays;
+    for (size_t worker = 0; worker < execution_.threads(); ++worker) {
+      const RowSpan all = table.rows_of(worker);
+      for (size_t lane = 0; all.rows > 0 && lane < design_.lanes; ++lane) {
+        arrays.push_back(
+            {all.first + lane * design_.keys * table.stride(), all.rows / design_.lanes});
+      }
+    }
+    std::vector<std::vector<RowSpan>> shares;
+    if (is_direct()) {
+      for (size_t key = 0; key < design_.keys; key += kKeysPerMerge) {
+        std::vector<RowSpan>& share = shares.emplace_back();
+        for (const RowSpan& array : arrays) {
+          share.push_back({array.first + key * table.stride(),
+                           std::min(kKeysPerMerge, design_.keys - key), 0,
+                           static_cast<int64_t>(key)});
+        }
+      }
+    } else if (table.has_partitions() ||
+               (arrays.size() > 1 && total_rows(arrays) > kGroupsForOneMerge)) {
+      table.flush_all();
+      for (size_t partition = 0; partition < GroupTable::kPartitions; ++partition) {
+        shares.push_back(table.partition(partition));
+      }
+    } else {
+      shares.push_back(arrays);
+    }
+    return shares;
+  }
+
+  void read_partial_groups(const std::shared_ptr<GroupTable>& first, size_t most_groups) {
+    std::vector<std::vector<RowSpan>> shares;
+    {
+      const Finalization finalization(execution_, node_);
+      shares = shares_of(*first);
+    }
+    execution_.profile_of(node_).memory_bytes += first->bytes();
+    stream_ = Stream(execution_, node_, most_groups);
+    const bool final_already =
+        shares.size() == 1 && shares[0].size() == 1 && !first->has_partitions();
+    if (final_already) {
+      define_outputs(read_rows(stream_, shares[0], first->stride(), first));
+      return;
+    }
+    const size_t count = shares.size();
+    const RowSlots partial = read_rows(
+        stream_, count, first->stride(),
+        [first, shares = std::move(shares)](size_t morsel, size_t) { return shares[morsel]; });
+    GroupTable::Design design = design_;
+    design.keys = std::min(design.keys, kKeysPerMerge);
+    design.lanes = 1;
+    design.per_morsel = true;
+    const auto second = std::make_shared<GroupTable>(execution_, std::move(design));
+    const StateId text = second->text_state(program());
+    const Slot group =
+        find_group(*second, text, key_in(program(), partial, is_direct()), partial.address);
+    accumulators_.emit_merge(program(), partial.address, group, text);
+    read_chained(second);
+  }
+
+  void read_chained(const std::shared_ptr<GroupTable>& table) {
+    stream_.chain(table);
+    define_outputs(read_rows(
+        stream_, 0, table->stride(),
+        [table](size_t /*morsel*/, size_t worker) { return std::vector{table->rows_of(worker)}; }));
+  }
+
+  void define_outputs(const RowSlots& groups) {
+    if (is_direct() && !keys_.empty()) {
+      stream_.filter(accumulators_.emit_has_rows(program(), groups.address));
+    }
+    for (size_t i = 0; i < keys_.size(); ++i) {
+      if (!packing_) {
+        key_fields_[i].define(stream_, aggregate_.keys[i].id, groups.address);
+        continue;
+      }
+      stream_.define(aggregate_.keys[i].id,
+                     [groups, i, direct = is_direct(), packing = *packing_, &program = program()] {
+                       return packing.unpack(program, key_in(program, groups, direct), i);
+                     });
+    }
+    accumulators_.define_outputs(stream_, groups.address);
+  }
+
+  Execution& execution_;
+  const Node& node_;
+  const Aggregate& aggregate_;
+  Stream stream_;
+  std::vector<Scalar> keys_;
+  std::optional<KeyPacking> packing_;
+  Accumulators accumulators_;
+  GroupTable::Design design_;
+  std::vector<Field> key_fields_;  // If the keys are not packed.
+  int64_t key_words_ = 0;
+  int64_t key_strings_ = 0;
+};
+
+}  // namespace
+
+Stream lower_aggregate(Execution& execution, const Node& node, const ColumnSet& needed) {
+  return Grouping(execution, node, needed).lower();
+}
+
+}  // namespace crosswind

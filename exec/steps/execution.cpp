@@ -1,0 +1,131 @@
+#include "exec/steps/execution.h"
+
+#include <algorithm>
+
+namespace crosswind {
+namespace {
+
+struct ThreadRun {
+  std::unique_ptr<PipelineThread> state;
+  MorselRunner runner;
+};
+
+struct PipelineRun {
+  const Pipeline& pipeline;
+  PreparedPipeline prepared;
+  std::vector<ThreadRun> threads;
+  PipelineProfile profile;
+};
+
+std::vector<PipelineThread::Meter> total_meters(const PipelineRun& run) {
+  std::vector<PipelineThread::Meter> totals(run.pipeline.steps.size() + 2);
+  for (const ThreadRun& thread : run.threads) {
+    for (size_t i = 0; thread.state && i < totals.size(); ++i) {
+      totals[i].rows += thread.state->meters()[i].rows;
+      totals[i].ticks += thread.state->meters()[i].ticks;
+    }
+  }
+  for (size_t i = 0; i < run.pipeline.steps.size(); ++i) {
+    if (const Step& step = run.pipeline.steps[i]; step.as<MapStep>() || step.as<BatchStep>()) {
+      totals[i + 1].rows = totals[i].rows;
+    }
+  }
+  return totals;
+}
+
+// Gives the time that all threads together spent in the pipeline.
+double report(PipelineRun& run, double milliseconds_per_tick, ExecutionProfile& profile) {
+  const Pipeline& pipeline = run.pipeline;
+  const std::vector<PipelineThread::Meter> meters = total_meters(run);
+  double total = 0;
+  for (size_t i = 0; i < meters.size(); ++i) {
+    const Node* owner = i == 0                   ? pipeline.source_owner
+                        : i + 1 == meters.size() ? pipeline.sink_owner
+                                                 : pipeline.steps[i - 1].owner;
+    const double time = static_cast<double>(meters[i].ticks) * milliseconds_per_tick;
+    profile.operators[owner].time_ms += time;
+    total += time;
+    if (run.profile.operators.empty() || run.profile.operators.back() != owner) {
+      run.profile.operators.push_back(owner);
+    }
+  }
+  for (const auto& [node, steps] : pipeline.exits) {
+    profile.operators[node].rows += meters[steps].rows;
+  }
+  for (const ThreadRun& thread : run.threads) {
+    if (thread.state) {
+      thread.state->reader().report(profile.operators[pipeline.source_owner]);
+    }
+  }
+  return total;
+}
+
+}  // namespace
+
+const Setting kBatchSize = Setting::integer(
+    "batch_size", 1024, 1, 65'536,
+    "The most rows that pass from step to step at once. With 1, pull is a Volcano engine.");
+const Setting kMorselSize = Setting::integer("morsel_size", 65'536, 1, 1 << 24,
+                                             "The most rows that a thread takes on at once.");
+const Setting kPruning = Setting::choice(
+    "pruning", {"run", "off"},
+    "Whether scans skip the partitions whose minimum and maximum rule out a predicate or a join "
+    "filter.");
+
+size_t Execution::morsel_size(size_t input_rows) const {
+  constexpr size_t kWorthAThread = 2048;
+  return std::min<size_t>(context.settings().number(kMorselSize),
+                          std::max(kWorthAThread, input_rows / (4 * threads())));
+}
+
+void Execution::run(const Chain& chain) {
+  const size_t morsels = chain.front()->source->split();
+  std::vector<PipelineRun> runs;
+  for (const std::unique_ptr<Pipeline>& pipeline : chain) {
+    context.check_cancelled();
+    const Stopwatch clock;
+    PreparedPipeline prepared = morsels > 0 ? executor.prepare(*pipeline, context) : nullptr;
+    runs.push_back(
+        {*pipeline,
+         std::move(prepared),
+         std::vector<ThreadRun>(threads()),
+         {.executor = executor.name, .morsels = morsels, .compile_ms = clock.milliseconds()}});
+  }
+
+  const Stopwatch clock;
+  const uint64_t first_tick = __builtin_readcyclecounter();
+  const Sink& sink = *chain.back()->sink;
+  // Morsels are claimed only after the check, so that those that ran are a prefix, as LIMIT needs.
+  std::atomic<size_t> next_morsel = 0;
+  context.parallel_for(morsels, [&](size_t /*task*/, size_t worker) {
+    if (sink.satisfied()) {
+      return;
+    }
+    const size_t morsel = next_morsel++;
+    for (PipelineRun& run : runs) {
+      ThreadRun& thread = run.threads[worker];
+      if (!thread.state) {
+        thread.state =
+            std::make_unique<PipelineThread>(run.pipeline, context, worker, batch_size());
+        thread.runner = run.prepared(*thread.state);
+      }
+      thread.state->open(morsel);
+      thread.runner();
+    }
+  });
+  const double elapsed = clock.milliseconds();
+  const auto ticks = static_cast<double>(__builtin_readcyclecounter() - first_tick + 1);
+
+  // The pipelines of a chain take turns, so each gets its share of the time on the clock.
+  double busy = 0;
+  for (PipelineRun& run : runs) {
+    busy += run.profile.run_ms = report(run, elapsed / ticks, profile);
+  }
+  for (PipelineRun& run : runs) {
+    run.profile.run_ms *= busy > 0 ? elapsed / busy : 0;
+    profile.compile_ms += run.profile.compile_ms;
+    profile.pipelines.push_back(std::move(run.profile));
+  }
+}
+
+}  // namespace crosswind

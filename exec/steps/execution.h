@@ -1,0 +1,50 @@
+// The state of one running plan: what lowering asks for, and the way to run what it has built.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "exec/steps/executor.h"
+
+namespace crosswind {
+
+struct JoinFilter;
+struct Materialized;
+
+extern const Setting kBatchSize;
+extern const Setting kMorselSize;
+extern const Setting kPruning;
+
+struct Execution {
+  // Runs every morsel, in parallel, and adds what it measured to the profile.
+  void run(const Chain& chain);
+
+  size_t threads() const { return context.threads(); }
+  MemoryBudget* budget() const { return &context.budget(); }
+  size_t batch_size() const { return context.settings().number(kBatchSize); }
+  // Small inputs get smaller morsels, so that every thread has some.
+  size_t morsel_size(size_t input_rows) const;
+  const SimdKernels& kernels() const { return simd_kernels(simd_of(context.settings())); }
+  OperatorProfile& profile_of(const Node& node) const { return profile.operators[&node]; }
+
+  const Plan& plan;
+  QueryContext& context;
+  const Executor& executor;
+  ExecutionProfile& profile;
+  std::map<JoinFilterId, std::shared_ptr<const JoinFilter>> join_filters;
+  std::map<size_t, std::shared_ptr<const Materialized>> shared_results;
+};
+
+// Charges an operator with the time of work done outside any pipeline, such as building an index.
+class Finalization {
+ public:
+  Finalization(Execution& execution, const Node& node) : profile_(execution.profile_of(node)) {}
+  Finalization(const Finalization&) = delete;
+  ~Finalization() { profile_.time_ms += clock_.milliseconds(); }
+
+ private:
+  OperatorProfile& profile_;
+  Stopwatch clock_;
+};
+
+}  // namespace crosswind

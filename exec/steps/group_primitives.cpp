@@ -1,0 +1,162 @@
+#include <cmath>
+
+#include "exec/steps/group_index.h"
+#include "exec/steps/unaligned.h"
+#include "functions/define_primitive.h"
+#include "functions/order.h"
+
+namespace crosswind {
+namespace body {
+
+inline Address direct_group(const GroupIndex& index, int64_t key, Immediate stride) {
+  return index.rows + (key - index.key) * stride.value;
+}
+
+inline Address direct_group_in_lane(GroupIndex& index, int64_t key, Immediate stride,
+                                    Immediate last_lane, Immediate lane_bytes) {
+  // The offsets are small, and 32-bit products are the faster in SIMD.
+  const uint32_t lane =
+      static_cast<uint32_t>(index.count++) & static_cast<uint32_t>(last_lane.value);
+  return index.rows + (lane * static_cast<uint32_t>(lane_bytes.value) +
+                       static_cast<uint32_t>(key) * static_cast<uint32_t>(stride.value));
+}
+
+inline Address run_group(GroupIndex& index, int64_t key, Immediate stride) {
+  index.count += std::exchange(index.key, key) != key ? 1 : 0;
+  const Address row = index.rows + (index.count - 1) * stride.value;
+  write_at(row, key);
+  return row;
+}
+
+// `same(row)` confirms a row with the same key, and `fill(row)` completes a new one.
+template <class Same, class Fill>
+[[gnu::always_inline]] inline Address find_or_add(GroupIndex& index, int64_t key, int64_t stride,
+                                                  Same same, Fill fill) {
+  for (uint64_t slot = GroupIndex::first_slot(key);; ++slot) {
+    uint32_t& entry = index.directory[slot & index.mask];
+    if (entry == 0) {
+      const Address row = index.rows + index.count * stride;
+      entry = ++index.count;
+      write_at(row, key);
+      fill(row);
+      return row;
+    }
+    const Address row = index.rows + (entry - 1) * stride;
+    if (read_at<int64_t>(row) == key && same(row)) {
+      return row;
+    }
+  }
+}
+
+inline Address hashed_group(GroupIndex& index, int64_t key, Immediate stride) {
+  return find_or_add(index, key, stride.value, [](Address) { return true; }, [](Address) {});
+}
+
+inline Address compared_group(GroupIndex& index, StringArena& text, int64_t hash, Address candidate,
+                              Immediate stride, Immediate words, Immediate strings) {
+  const int64_t words_end = (1 + words.value) * 8;
+  const int64_t strings_end = words_end + strings.value * 16;
+  const auto same = [&](Address row) {
+    bool equal = true;
+    for (int64_t at = 8; equal && at < words_end; at += 8) {
+      equal = read_at<uint64_t>(row + at) == read_at<uint64_t>(candidate + at);
+    }
+    for (int64_t at = words_end; equal && at < strings_end; at += 16) {
+      equal = read_at<StringView>(row + at) == read_at<StringView>(candidate + at);
+    }
+    return equal;
+  };
+  const auto fill = [&](Address row) {
+    copy_row(row + 8, candidate + 8, words_end - 8);
+    for (int64_t at = words_end; at < strings_end; at += 16) {
+      write_at(row + at, text.keep(read_at<StringView>(candidate + at)));
+    }
+  };
+  return find_or_add(index, hash, stride.value, same, fill);
+}
+
+template <class T>
+void add_to(Address row, Immediate offset, T value) {
+  write_at<T>(row + offset.value, read_at<T>(row + offset.value) + value);
+}
+
+template <class... Values>
+void add_several(Address row, Immediate offset, Values... values) {
+  ((add_to(row, offset, values), row += sizeof values), ...);
+}
+
+template <class T>
+void add_checked_to(Address row, Immediate offset, T value, bool& failed) {
+  const auto before = read_at<T>(row + offset.value);
+  T after = 0;
+  if constexpr (std::is_same_v<T, double>) {
+    after = before + value;
+    failed = std::isinf(after) && !std::isinf(before) && !std::isinf(value);
+  } else {
+    failed = __builtin_add_overflow(before, value, &after);
+  }
+  write_at(row + offset.value, after);
+}
+
+template <bool Greatest>
+struct Extreme {
+  template <class T>
+  static bool beats(T value, T kept) {
+    return Greatest ? is_less(kept, value) : is_less(value, kept);
+  }
+
+  template <class T>
+  static void update(Address row, Immediate offset, T value) {
+    const auto kept = read_at<T>(row + offset.value);
+    write_at(row + offset.value, beats(value, kept) ? value : kept);
+  }
+
+  static void update_text(StringArena& arena, Address row, Immediate offset, StringView value,
+                          bool valid) {
+    const Address field = row + offset.value;
+    const Address has_value = field + sizeof value;
+    if (valid && (!read_at<bool>(has_value) || beats(value, read_at<StringView>(field)))) {
+      write_at(field, arena.keep(value));
+      write_at(has_value, true);
+    }
+  }
+};
+
+}  // namespace body
+
+namespace primitives {
+
+const Primitive& direct_group() { return primitive<body::direct_group>(); }
+const Primitive& direct_group_in_lane() { return primitive<body::direct_group_in_lane>(); }
+const Primitive& run_group() { return primitive<body::run_group>(); }
+const Primitive& hashed_group() { return primitive<body::hashed_group>(); }
+const Primitive& compared_group() { return primitive<body::compared_group>(); }
+
+const Primitive& update(Update update, Physical physical) {
+  switch (update) {
+    case Update::Add:
+      return PRIMITIVE_FOR(physical, body::add_to, INTEGER_TYPES);
+    case Update::AddChecked:
+      return PRIMITIVE_FOR(physical, body::add_checked_to, Int128, double);
+    case Update::Min:
+      return PRIMITIVE_FOR(physical, body::Extreme<false>::update, bool, NUMBER_TYPES);
+    case Update::Max:
+      break;
+  }
+  return PRIMITIVE_FOR(physical, body::Extreme<true>::update, bool, NUMBER_TYPES);
+}
+
+const Primitive& add_several(size_t count) {
+  using T = int64_t;
+  return count == 2   ? primitive<body::add_several<T, T>>()
+         : count == 3 ? primitive<body::add_several<T, T, T>>()
+                      : primitive<body::add_several<T, T, T, T>>();
+}
+
+const Primitive& update_text(Update update) {
+  return update == Update::Min ? primitive<body::Extreme<false>::update_text>()
+                               : primitive<body::Extreme<true>::update_text>();
+}
+
+}  // namespace primitives
+}  // namespace crosswind

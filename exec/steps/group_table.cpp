@@ -1,0 +1,181 @@
+#include "exec/steps/group_table.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "exec/steps/unaligned.h"
+
+namespace crosswind {
+namespace {
+
+// A lasting table grows freely while it fits the second-level cache. Beyond that it grows only if
+// it is merging rows, and not beyond the third.
+constexpr size_t kSmallTableBytes = size_t{512} << 10;
+constexpr size_t kLargeTableBytes = size_t{16} << 20;
+constexpr double kWorthwhileReduction = 1.5;
+constexpr size_t kMaxGroups = size_t{1} << 31;
+
+}  // namespace
+
+GroupTable::GroupTable(Execution& execution, Design design)
+    : execution_(execution), design_(std::move(design)), batch_size_(execution.batch_size()) {
+  threads_.reserve(execution.threads());
+  while (threads_.size() < execution.threads()) {
+    threads_.emplace_back(execution.budget());
+  }
+}
+
+StateId GroupTable::index_state(Program& program) {
+  return program.add_state([this](size_t worker) { return &threads_[worker].index; });
+}
+
+StateId GroupTable::text_state(Program& program) {
+  return program.add_state([this](size_t worker) { return &threads_[worker].text; });
+}
+
+StateId GroupTable::candidate_state(Program& program) {
+  return program.add_state([this](size_t worker) { return &threads_[worker].candidate; });
+}
+
+void GroupTable::initialize(Address rows, size_t count) const {
+  const std::vector<std::byte>& initial = design_.initial_row;
+  if (std::ranges::all_of(initial, [](std::byte byte) { return byte == std::byte{0}; })) {
+    std::memset(rows, 0, count * stride());
+  } else {
+    for_each_row({rows, count}, stride(),
+                 [&](Address row) { copy_row(row, initial.data(), initial.size()); });
+  }
+}
+
+void GroupTable::grow(Thread& thread, size_t capacity) const {
+  if (capacity > kMaxGroups) {
+    throw Error(ErrorKind::Unsupported, "a part of a grouping may have at most {} groups",
+                kMaxGroups);
+  }
+  GroupIndex& index = thread.index;
+  Block rows(capacity * stride(), execution_.budget());
+  const size_t kept = design_.kind == Kind::Direct ? 0 : index.count;
+  initialize(std::copy_n(index.rows, kept * stride(), rows.data()), capacity - kept);
+  thread.rows = std::move(rows);
+  thread.capacity = capacity;
+  index.rows = thread.rows.data();
+  if (!is_hashed()) {
+    return;
+  }
+  // A sparse directory, since each collision is a mispredicted branch.
+  const size_t entries =
+      std::bit_ceil(capacity) * (capacity * stride() <= kSmallTableBytes ? 4 : 2);
+  thread.directory = Block::zeroed(entries * sizeof(uint32_t), execution_.budget());
+  index.directory = thread.directory.as<uint32_t>();
+  index.mask = entries - 1;
+  for (size_t row = 0; row < index.count; ++row) {
+    uint64_t slot = GroupIndex::first_slot(read_at<int64_t>(index.rows + row * stride()));
+    while (index.directory[slot & index.mask] != 0) {
+      ++slot;
+    }
+    index.directory[slot & index.mask] = row + 1;
+  }
+}
+
+void GroupTable::clear(Thread& thread) const {
+  GroupIndex& index = thread.index;
+  if (is_hashed() && index.count > 0) {
+    std::memset(index.directory, 0, thread.directory.size());
+  }
+  initialize(index.rows, design_.kind == Kind::Direct ? thread.capacity : index.count);
+  index.count = 0;
+  thread.rows_since_flush = 0;
+}
+
+// The strings stay in the thread's arena.
+void GroupTable::flush(Thread& thread) const {
+  while (thread.partitions.size() < kPartitions) {
+    thread.partitions.emplace_back(stride(), execution_.budget());
+  }
+  const size_t bytes = stride();
+  for_each_row({thread.index.rows, thread.index.count}, bytes, [&](Address row) {
+    const uint64_t hash = GroupIndex::mix(read_at<int64_t>(row));
+    copy_row(thread.partitions[hash >> (64 - std::countr_zero(kPartitions))].append(), row, bytes);
+  });
+  clear(thread);
+}
+
+void GroupTable::open(size_t worker, size_t morsel) {
+  Thread& thread = threads_[worker];
+  if (thread.capacity == 0) {
+    grow(thread, design_.kind == Kind::Direct ? design_.keys * design_.lanes
+                                              : std::bit_ceil(2 * batch_size_));
+    thread.candidates = Block::zeroed(design_.key_bytes * batch_size_, execution_.budget());
+    thread.candidate.next = thread.candidates.data();
+  } else if (design_.per_morsel) {
+    clear(thread);
+    thread.text.clear();
+  }
+  if (design_.per_morsel) {
+    // No packed key is negative, so the first row of a morsel starts a run.
+    thread.index.key =
+        design_.kind == Kind::Direct ? static_cast<int64_t>(morsel * design_.keys) : -1;
+  }
+}
+
+bool GroupTable::consume(size_t worker, const Frame& /*frame*/, size_t rows) {
+  Thread& thread = threads_[worker];
+  thread.text.check();
+  thread.candidate.next = thread.candidates.data();
+  thread.rows_since_flush += rows;
+  const size_t groups = thread.index.count;
+  if (design_.kind == Kind::Direct || groups + batch_size_ <= thread.capacity) {
+    return true;
+  }
+  const size_t bytes = thread.rows.size();
+  const bool merges = static_cast<double>(thread.rows_since_flush) >
+                      kWorthwhileReduction * static_cast<double>(groups);
+  if (design_.per_morsel || bytes < (merges ? kLargeTableBytes : kSmallTableBytes)) {
+    grow(thread, 2 * thread.capacity);
+  } else {
+    flush(thread);
+  }
+  return true;
+}
+
+RowSpan GroupTable::rows_of(size_t worker) const {
+  const Thread& thread = threads_[worker];
+  return {thread.index.rows, design_.kind == Kind::Direct ? thread.capacity : thread.index.count, 0,
+          design_.kind == Kind::Direct ? thread.index.key : 0};
+}
+
+bool GroupTable::has_partitions() const {
+  return std::ranges::any_of(threads_,
+                             [](const Thread& thread) { return !thread.partitions.empty(); });
+}
+
+void GroupTable::flush_all() {
+  execution_.context.parallel_for(threads_.size(), [&](size_t thread, size_t /*worker*/) {
+    if (threads_[thread].capacity > 0) {
+      flush(threads_[thread]);
+    }
+  });
+}
+
+std::vector<RowSpan> GroupTable::partition(size_t index) const {
+  std::vector<RowSpan> spans;
+  for (const Thread& thread : threads_) {
+    if (!thread.partitions.empty()) {
+      std::ranges::copy(thread.partitions[index].spans(), std::back_inserter(spans));
+    }
+  }
+  return spans;
+}
+
+size_t GroupTable::bytes() const {
+  size_t total = 0;
+  for (const Thread& thread : threads_) {
+    total += thread.rows.size() + thread.directory.size() + thread.text.bytes();
+    for (const RowPages& pages : thread.partitions) {
+      total += pages.bytes();
+    }
+  }
+  return total;
+}
+
+}  // namespace crosswind

@@ -1,0 +1,279 @@
+#include "exec/steps/join_build.h"
+
+#include <algorithm>
+
+#include "exec/steps/lowering.h"
+#include "exec/steps/unaligned.h"
+
+namespace crosswind {
+namespace {
+
+ColumnSet columns_in(const ExprPtr& expr) {
+  ColumnSet columns;
+  for_each_column(expr, [&](ColumnRef column) { columns.insert(column.id); });
+  return columns;
+}
+
+// The rows of the largest table under the node.
+size_t largest_input(const Node& node) {
+  size_t rows = node.as<Scan>() ? node.as<Scan>()->table->version->rows()
+                                : static_cast<size_t>(std::min(node.estimate.rows, 1e18));
+  for (const NodePtr& input : node.inputs) {
+    rows = std::max(rows, largest_input(*input));
+  }
+  return rows;
+}
+
+// The least and greatest key in a bitmap that has some.
+Range range_of(const Bitmap& bitmap) {
+  const std::span<const uint64_t> words(bitmap.words(), bitmap.word_count());
+  const auto is_set = [](uint64_t word) { return word != 0; };
+  const auto first = std::ranges::find_if(words, is_set);
+  const auto last = std::find_if(words.rbegin(), words.rend(), is_set);
+  return {(first - words.begin()) * 64 + std::countr_zero(*first),
+          (words.rend() - last) * 64 - 1 - std::countl_zero(*last)};
+}
+
+// For a sole key, which a dense table holds as its offset from the least of `range`.
+ValueSet values_of(const JoinTable& table, const Range& range) {
+  if (table.rows() == 0) {
+    return {{1, 0}};
+  }
+  const Range keys = range_of(*table.bitmap());
+  const bool gapless = keys.span() + 1 == table.distinct_dense_keys();
+  return {
+      {range.min + keys.min, range.min + keys.max}, gapless ? nullptr : table.bitmap(), range.min};
+}
+
+// What stands under a NULL gets in too, which a filter may allow.
+ValueSet values_of(Execution& execution, const RowStore& store, const Field& field,
+                   size_t probe_rows) {
+  const std::vector<RowSpan> spans = store.spans();
+  const size_t rows = total_rows(spans);
+  const Range& range = field.shape.range;
+  ValueSet set{{INT64_MAX, INT64_MIN}, nullptr, range.min};
+  if (Bitmap::suits(range.span() + 1, rows, probe_rows)) {
+    set.bitmap = std::make_shared<Bitmap>(range.span() + 1, execution.budget());
+  } else {
+    set.bloom = std::make_shared<BloomFilter>(rows, execution.budget());
+  }
+  std::vector<Range> seen(execution.threads(), set.range);
+  for_each_span(execution, spans, store.stride(), [&](const RowSpan& span, size_t worker) {
+    int64_t least = INT64_MAX;
+    int64_t greatest = INT64_MIN;
+    const auto for_each_value = [&](auto insert) {
+      for_each_row(span, store.stride(), [&](Address row) {
+        const auto value = read_at<int64_t>(row + field.offset);
+        least = std::min(least, value);
+        greatest = std::max(greatest, value);
+        insert(value);
+      });
+    };
+    if (set.bitmap) {
+      Bitmap::Writer writer(*set.bitmap);
+      for_each_value([&, origin = static_cast<int64_t>(range.min)](int64_t value) {
+        writer.insert(value - origin);
+      });
+    } else {
+      for_each_value([&](int64_t value) { set.bloom->insert(value); });
+    }
+    seen[worker] = seen[worker].hull({least, greatest});
+  });
+  for (const Range& part : seen) {
+    set.range = set.range.hull(part);
+  }
+  return set;
+}
+
+// Takes one join's build input through its stages.
+class Builder {
+ public:
+  Builder(Execution& execution, const JoinSides& sides, const ColumnSet& needed, JoinBuild& build)
+      : execution_(execution),
+        sides_(sides),
+        build_(build),
+        stream_(lower_input(execution, sides.node, sides.build_input(), needed)),
+        probe_rows_(largest_input(*sides.node.inputs[sides.probe_input()])) {
+    const Slot key = emit_key();
+    add_payload(needed);
+    const uint32_t key_offset = layout_.align(4);
+    add({Shape::of(kBigInt, false), key});
+    add_filter_fields();
+    store_ = std::make_shared<RowStore>(execution, layout_.stride());
+    store_->emit_append(stream_.program(), layout_, values_);
+    stream_.run(store_);
+    finalize(key_offset);
+  }
+
+ private:
+  Field add(const Scalar& value) {
+    values_.push_back(value);
+    return layout_.add(value.shape);
+  }
+
+  // Rows whose key is NULL match nothing. If they must be kept, they get a key that no probe has.
+  Slot emit_key() {
+    Program& program = stream_.program();
+    Slot matchable = kTrue;
+    for (const JoinSides::Key& key : sides_.keys) {
+      Scalar value = JoinBuild::key_value(stream_, key.build, key.probe);
+      if (key.nulls == NullMatch::Never) {
+        matchable = program.both(matchable, std::exchange(value.valid, kTrue));
+        value.shape.nullable = false;
+      }
+      keys_.push_back(value);
+    }
+    keeps_null_keys_ = matchable != kTrue && (sides_.tracks_build_rows() || sides_.null_aware);
+    stream_.filter(keeps_null_keys_ ? kTrue : matchable);
+    matchable_ = keeps_null_keys_ ? matchable : kTrue;
+    build_.packing = packing_of(shapes_of(keys_));
+    const Slot key =
+        build_.packing ? build_.packing->pack(program, keys_) : emit_hash(program, keys_);
+    return program.select(matchable_, key, program.integer(null_key(), Physical::Int64));
+  }
+
+  // Probes use -1 for theirs.
+  int64_t null_key() const { return build_.packing ? build_.packing->domain() : -2; }
+
+  void add_payload(ColumnSet needed) {
+    const JoinKind kind = sides_.join.kind;
+    const Node& input = *sides_.node.inputs[sides_.build_input()];
+    const bool filters_only =
+        sides_.join.build == Side::Right &&
+        (kind == JoinKind::Semi || kind == JoinKind::Anti || kind == JoinKind::Mark);
+    needed = filters_only ? ColumnSet() : needed;
+    for (const ExprPtr& predicate : sides_.join.residual) {
+      needed |= columns_in(predicate);
+    }
+    needed |= sides_.test ? columns_in(sides_.test) : ColumnSet();
+    for (const auto& [probe, build, nulls] : sides_.keys) {
+      if (kind == JoinKind::Inner && probe->kind == ExprKind::Column &&
+          build->kind == ExprKind::Column && probe->type == build->type &&
+          probe->type.stored_as_integer()) {
+        build_.copies[build->column] = probe->column;
+        needed.erase(build->column);
+      }
+    }
+    for (const ColumnRef& column : outputs_among(input, needed)) {
+      build_.payload[column.id] = add(stream_.column(column.id));
+    }
+    for (size_t i = 0; !build_.packing && i < keys_.size(); ++i) {
+      build_.key_fields.push_back(add(keys_[i].null_unless(stream_.program(), matchable_)));
+    }
+    if (sides_.tracks_build_rows()) {
+      build_.mark = add({Shape::of(kBoolean, false), kFalse});
+    }
+    build_.keys_only =
+        filters_only && build_.packing && sides_.join.residual.empty() && !sides_.test;
+  }
+
+  bool shares_bitmap() const { return keys_.size() == 1 && !keeps_null_keys_; }
+
+  void add_filter_fields() {
+    for (const auto& [id, key] : sides_.join.join_filters) {
+      const Shape& shape = keys_[key].shape;
+      if (!shape.type.stored_as_integer() || shape.physical() == Physical::Int128) {
+        continue;
+      }
+      Field field = add({Shape::of(kBigInt, false),
+                         stream_.program().convert(keys_[key].value, Physical::Int64)});
+      field.shape.range = shape.range;
+      filter_fields_.push_back({id, key, field});
+    }
+  }
+
+  void finalize(uint32_t key_offset) {
+    const Finalization finalization(execution_, sides_.node);
+    std::optional<int64_t> domain;
+    if (build_.packing) {
+      domain = build_.packing->domain() + (keeps_null_keys_ ? 1 : 0);
+    }
+    if (sides_.null_aware && keeps_null_keys_) {
+      for (const RowSpan& span : store_->spans()) {
+        for_each_row(span, store_->stride(), [&](Address row) {
+          build_.has_null_key |= read_at<int64_t>(row + key_offset) == null_key();
+        });
+      }
+    }
+    const auto table = std::make_shared<JoinTable>(
+        execution_, JoinTable::Input{store_, key_offset, domain, probe_rows_, build_.keys_only});
+    build_.table = table;
+    fill_unmatched_row();
+    OperatorProfile& profile = execution_.profile_of(sides_.node);
+    for (const auto& [id, key, field] : filter_fields_) {
+      const JoinSides::Key& sides = sides_.keys[key];
+      execution_.join_filters[id] = std::make_shared<JoinFilter>(JoinFilter{
+          table->is_dense() && shares_bitmap() ? values_of(*table, field.shape.range)
+                                               : values_of(execution_, *store_, field, probe_rows_),
+          std::max(sides.probe->type.scale, sides.build->type.scale)});
+    }
+    profile.counters["rows_built"] = table->rows();
+    profile.choices["table"] = std::string(table->is_dense() ? "dense" : "hashed") +
+                               (table->is_unique() ? ", unique" : "");
+    profile.memory_bytes += table->bytes();
+  }
+
+  // Zeros will do for all but integers, whose ranges may not hold zero.
+  void fill_unmatched_row() const {
+    const JoinTable& table = *build_.table;
+    for (const Field& field : layout_.fields()) {
+      if (field.offset < table.key_offset() && field.shape.is_integer()) {
+        store_value(Value::of(kBigInt, field.shape.range.min), field.shape.physical(),
+                    table.index().rows - table.stride() + field.offset);
+      }
+    }
+  }
+
+  struct FilterField {
+    JoinFilterId id;
+    size_t key;
+    Field field;
+  };
+
+  Execution& execution_;
+  const JoinSides& sides_;
+  JoinBuild& build_;
+  Stream stream_;
+  size_t probe_rows_;
+  std::vector<Scalar> keys_;
+  Slot matchable_ = kTrue;
+  bool keeps_null_keys_ = false;
+  RowLayout layout_;
+  std::vector<Scalar> values_;
+  std::vector<FilterField> filter_fields_;
+  std::shared_ptr<RowStore> store_;
+};
+
+}  // namespace
+
+JoinSides::JoinSides(const Node& node) : node(node), join(*node.as<HashJoin>()) {
+  for (const auto& [left, right, nulls] : join.keys) {
+    keys.push_back(join.build == Side::Left ? Key{right, left, nulls} : Key{left, right, nulls});
+  }
+  test = join.mark ? join.mark->test : nullptr;
+  if (!test || !keys.empty() || !join.residual.empty() || test->kind != ExprKind::Compare ||
+      test->comparison != Comparison::Equal) {
+    return;
+  }
+  const ColumnSet built(output_columns(*node.inputs[build_input()]));
+  for (const auto& [probe, build] : {std::pair(0, 1), std::pair(1, 0)}) {
+    if (test && !built.intersects(columns_in(test->children[probe])) &&
+        built.contains_all(columns_in(test->children[build]))) {
+      keys.push_back({test->children[probe], test->children[build], NullMatch::Never});
+      test = nullptr;
+      null_aware = true;
+    }
+  }
+}
+
+JoinBuild::JoinBuild(Execution& execution, const JoinSides& sides, const ColumnSet& needed) {
+  Builder(execution, sides, needed, *this);
+}
+
+Scalar JoinBuild::key_value(Stream& stream, const ExprPtr& own, const ExprPtr& other) {
+  Emitter emitter = stream.emitter();
+  return emitter.scale_up(emitter.decode(emitter.value(own)),
+                          std::max(0, other->type.scale - own->type.scale));
+}
+
+}  // namespace crosswind

@@ -1,0 +1,61 @@
+// The build half of a hash join: runs the build input into a JoinTable, and publishes its join
+// filters.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "exec/steps/join_table.h"
+#include "exec/steps/keys.h"
+#include "plan/column_set.h"
+
+namespace crosswind {
+
+// A HashJoin in terms of its probe and build sides.
+struct JoinSides {
+  struct Key {
+    ExprPtr probe;
+    ExprPtr build;
+    NullMatch nulls;
+  };
+
+  explicit JoinSides(const Node& node);
+
+  size_t build_input() const { return join.build == Side::Left ? 0 : 1; }
+  size_t probe_input() const { return 1 - build_input(); }
+  // Whether the result may have rows of that side that match nothing, or that match only once.
+  bool tracks_build_rows() const {
+    return join.kind == JoinKind::Full ||
+           (join.kind != JoinKind::Inner && join.build == Side::Left);
+  }
+  bool tracks_probe_rows() const {
+    return join.kind == JoinKind::Full ||
+           (join.kind != JoinKind::Inner && join.build == Side::Right);
+  }
+
+  const Node& node;
+  const HashJoin& join;
+  std::vector<Key> keys;
+  ExprPtr test;  // A mark's, unless it has become the last key.
+  // The one key is a mark's test, so a NULL on either side makes a miss unknown rather than false.
+  bool null_aware = false;
+};
+
+struct JoinBuild {
+  JoinBuild(Execution& execution, const JoinSides& sides, const ColumnSet& needed);
+
+  // The key's expression over one side, at the scale and in the form that both sides share.
+  static Scalar key_value(Stream& stream, const ExprPtr& own, const ExprPtr& other);
+
+  std::shared_ptr<const JoinTable> table;
+  std::map<ColumnId, Field> payload;
+  // Build columns that are not stored, since they equal a column of the probe side.
+  std::map<ColumnId, ColumnId> copies;
+  std::optional<KeyPacking> packing;  // Otherwise the table's key is a hash,
+  std::vector<Field> key_fields;      // and these must be compared.
+  std::optional<Field> mark;          // Set once a row has matched, if the join tracks that.
+  bool keys_only = false;
+  bool has_null_key = false;
+};
+
+}  // namespace crosswind

@@ -1,0 +1,78 @@
+#include <atomic>
+
+#include "exec/steps/join_index.h"
+#include "exec/steps/unaligned.h"
+#include "functions/define_primitive.h"
+
+namespace crosswind {
+namespace body {
+
+inline int64_t candidates(uint32_t first, uint32_t count) { return int64_t{count} << 32 | first; }
+inline int32_t first_candidate(int64_t candidates) { return static_cast<int32_t>(candidates); }
+inline int32_t candidate_count(int64_t candidates) {
+  return static_cast<int32_t>(candidates >> 32);
+}
+
+inline bool dense_contains(const JoinIndex& index, int64_t key) { return index.contains(key); }
+inline int32_t dense_rank(const JoinIndex& index, int64_t key) {
+  return static_cast<int32_t>(index.rank(key));
+}
+
+inline int64_t dense_candidates(const JoinIndex& index, int64_t key) {
+  const uint32_t* start = index.starts + index.rank(key);
+  return candidates(start[0], start[index.contains(key) ? 1 : 0] - start[0]);
+}
+
+inline int64_t hashed_candidates(const JoinIndex& index, int64_t key) {
+  const uint64_t hash = JoinIndex::mix(key);
+  const uint64_t* entry = index.directory + (hash >> index.shift);
+  const auto first = static_cast<uint32_t>(entry[0]);
+  const bool tagged = (JoinIndex::tag_of(hash) & ~entry[0]) == 0;
+  return candidates(first,
+                    (static_cast<uint32_t>(entry[1]) - first) & -static_cast<uint32_t>(tagged));
+}
+
+inline Address row_at(const JoinIndex& index, int32_t row, Immediate stride) {
+  return index.rows + row * stride.value;
+}
+
+inline int32_t find_key(const JoinIndex& index, int64_t candidates, int64_t key, Immediate stride,
+                        Immediate offset) {
+  const int32_t end = first_candidate(candidates) + candidate_count(candidates);
+  for (int32_t row = first_candidate(candidates); row < end; ++row) {
+    if (read_at<int64_t>(row_at(index, row, stride) + offset.value) == key) {
+      return row;
+    }
+  }
+  return -1;
+}
+
+inline bool matched_before(MatchTracker& tracker, bool matches, bool is_last) {
+  return std::exchange(tracker.seen, !is_last && (tracker.seen || matches));
+}
+
+inline void mark_row(Address row, Immediate offset) {
+  // Looking first keeps the cache line shared once it is marked.
+  const std::atomic_ref mark(*reinterpret_cast<bool*>(row + offset.value));
+  if (!mark.load(std::memory_order_relaxed)) {
+    mark.store(true, std::memory_order_relaxed);
+  }
+}
+
+}  // namespace body
+
+namespace primitives {
+
+const Primitive& dense_contains() { return primitive<body::dense_contains>(); }
+const Primitive& dense_rank() { return primitive<body::dense_rank>(); }
+const Primitive& dense_candidates() { return primitive<body::dense_candidates>(); }
+const Primitive& hashed_candidates() { return primitive<body::hashed_candidates>(); }
+const Primitive& first_candidate() { return primitive<body::first_candidate>(); }
+const Primitive& candidate_count() { return primitive<body::candidate_count>(); }
+const Primitive& find_key() { return primitive<body::find_key>(); }
+const Primitive& row_at() { return primitive<body::row_at>(); }
+const Primitive& matched_before() { return primitive<body::matched_before>(); }
+const Primitive& mark_row() { return primitive<body::mark_row>(); }
+
+}  // namespace primitives
+}  // namespace crosswind

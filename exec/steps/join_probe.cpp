@@ -1,0 +1,283 @@
+// The probe half of a hash join. All kinds of join come down to the same few steps.
+//
+// A probe row meets candidates: at most one if the build keys are unique, and otherwise several,
+// through an ExpandStep. An inner join keeps the candidates that match. A join that must also know
+// whether a probe row matched at all gives it one more candidate, last and never matching, at
+// which that is known. So for a row with candidates a and b, of which b matches:
+//
+//   candidate   a   b   last
+//   LEFT        -  keep  -     (last is kept, padded with NULLs, if nothing matched)
+//   SEMI        -   -   keep
+//
+// A join that must know this of build rows marks them as they match, and reads them afterwards.
+#include "exec/steps/join_build.h"
+#include "exec/steps/lowering.h"
+#include "exec/steps/materialize.h"
+#include "functions/operator_primitives.h"
+
+namespace crosswind {
+namespace {
+
+// For a pipeline whose whole work is to mark rows.
+struct DiscardingSink : Sink {
+  void open(size_t /*worker*/, size_t /*morsel*/) override {}
+  bool consume(size_t /*worker*/, const Frame& /*frame*/, size_t /*rows*/) override { return true; }
+};
+
+class Probe {
+ public:
+  Probe(Execution& execution, const JoinSides& sides, const JoinBuild& build,
+        const ColumnSet& needed)
+      : sides_(sides),
+        build_(build),
+        table_(*build.table),
+        stream_(lower_input(execution, sides.node, sides.probe_input(), needed)),
+        program_(stream_.program()),
+        index_(program_.share({build.table, &table_.index()})) {
+    for (const auto& [copy, original] : build.copies) {
+      stream_.define(copy, stream_.column(original));
+      stream_.share_clustering(original, copy);
+    }
+    emit_key();
+  }
+
+  // Gives the pairs that match, and marks their build rows.
+  Stream matching_pairs() && {
+    find_candidates(false);
+    stream_.filter(found_);
+    define_payload(kTrue);
+    stream_.filter(keys_equal());
+    stream_.filter_by(sides_.join.residual);
+    if (build_.mark) {
+      program_.emit(primitives::mark_row(), {address(), Immediate{build_.mark->offset}});
+    }
+    return std::move(stream_);
+  }
+
+  // For the kinds whose result depends on whether each probe row matched.
+  Stream tracked_probe_rows() && {
+    find_candidates(true);
+    define_payload(kTrue);
+    Slot matches = program_.both(found_, keys_equal());
+    matches = program_.both(matches, stream_.emitter().condition(sides_.join.residual, matches));
+    switch (sides_.join.kind) {
+      case JoinKind::Semi:
+        stream_.filter(program_.both(is_last_, any(matches)));
+        break;
+      case JoinKind::Anti:
+        stream_.filter(program_.both(is_last_, program_.negate(any(matches))));
+        break;
+      case JoinKind::Mark:
+        define_mark(matches);
+        stream_.filter(is_last_);
+        break;
+      default:
+        pad_unmatched(matches);
+    }
+    return std::move(stream_);
+  }
+
+ private:
+  Slot int32(int32_t value) { return program_.integer(value, Physical::Int32); }
+  Immediate stride() const { return {table_.stride()}; }
+  Slot address_of(Slot row) { return program_.emit(primitives::row_at(), {index_, row, stride()}); }
+  Slot address() { return address_of(row_(program_)); }
+
+  void emit_key() {
+    for (const JoinSides::Key& key : sides_.keys) {
+      keys_.push_back(JoinBuild::key_value(stream_, key.probe, key.build));
+      if (key.nulls == NullMatch::Never) {
+        matchable_ = program_.both(matchable_, keys_.back().valid);
+      }
+    }
+    key_ = build_.packing ? build_.packing->pack(program_, keys_)
+                          : program_.select(matchable_, emit_hash(program_, keys_),
+                                            program_.integer(-1, Physical::Int64));
+  }
+
+  // Sets found_ and row_, and with `tracked` also is_last_.
+  void find_candidates(bool tracked) {
+    if (table_.is_dense() && (table_.is_unique() || build_.keys_only)) {
+      find_dense_row(tracked);
+      return;
+    }
+    const Slot candidates = program_.emit(
+        table_.is_dense() ? primitives::dense_candidates() : primitives::hashed_candidates(),
+        {index_, key_});
+    const Slot first = program_.emit(primitives::first_candidate(), {candidates});
+    constexpr size_t kFitsInCache = size_t{4} << 20;
+    if (table_.bytes() > kFitsInCache) {
+      program_.emit(primitives::prefetch(), {address_of(first)});
+      stream_.add({});
+    }
+    const Immediate key_offset{table_.key_offset()};
+    if (table_.is_unique() || build_.keys_only) {
+      const Slot row =
+          program_.emit(primitives::find_key(), {index_, candidates, key_, stride(), key_offset});
+      found_ = program_.emit(primitives::less_equal(Physical::Int32), {int32(0), row});
+      row_ = [row](Program&) { return row; };
+      return;
+    }
+    const Primitive& add = primitives::add(Physical::Int32);
+    const Slot count = program_.emit(primitives::candidate_count(), {candidates});
+    const Slot number = stream_.expand(tracked ? program_.emit(add, {count, int32(1)}) : count,
+                                       table_.most_candidates() + (tracked ? 1 : 0));
+    Slot row = program_.emit(add, {first, number});
+    if (tracked) {
+      is_last_ = program_.emit(primitives::equal(Physical::Int32), {number, count});
+      found_ = program_.negate(is_last_);
+      row = program_.select(is_last_, int32(-1), row);
+    }
+    row_ = [row](Program&) { return row; };
+    if (!table_.is_dense()) {
+      const Slot stored = program_.emit(primitives::load(Physical::Int64), {address(), key_offset});
+      found_ =
+          program_.both(found_, program_.emit(primitives::equal(Physical::Int64), {stored, key_}));
+    }
+  }
+
+  // The row is worked out only when a column needs it, after whatever filters come first.
+  void find_dense_row(bool tracked) {
+    const bool gapless = table_.distinct_dense_keys() == table_.bitmap()->size();
+    found_ = gapless ? program_.emit(primitives::less_equal(Physical::Int64),
+                                     {program_.integer(0, Physical::Int64), key_})
+                     : program_.emit(primitives::dense_contains(), {index_, key_});
+    row_ = [gapless, key = key_, index = index_,
+            found = tracked ? found_ : kTrue](Program& program) {
+      return gapless ? program.convert(key, Physical::Int32)
+                     : program.select(found, program.emit(primitives::dense_rank(), {index, key}),
+                                      program.integer(-1, Physical::Int32));
+    };
+  }
+
+  void define_payload(Slot present) {
+    for (const auto& [id, field] : build_.payload) {
+      stream_.define(
+          id, [field, present, row = row_, index = index_, stride = stride(), &program = program_] {
+            const Slot address = program.emit(primitives::row_at(), {index, row(program), stride});
+            return field.load(program, address).null_unless(program, present);
+          });
+    }
+  }
+
+  // Equal hashes do not make equal keys.
+  Slot keys_equal() {
+    Slot equal = kTrue;
+    for (size_t i = 0; i < build_.key_fields.size(); ++i) {
+      Emitter emitter = stream_.emitter();
+      Scalar stored = build_.key_fields[i].load(program_, address());
+      // Both are at one scale by now.
+      stored.shape.type = keys_[i].shape.type;
+      const bool nulls_match = sides_.keys[i].nulls == NullMatch::Always;
+      equal = program_.both(
+          equal, emitter.is_true(emitter.compare(
+                     nulls_match ? Comparison::NotDistinct : Comparison::Equal, keys_[i], stored)));
+    }
+    return equal;
+  }
+
+  // Whether the flag was true for an earlier candidate of the same probe row.
+  Slot earlier(Slot flag) {
+    if (is_last_ == kTrue) {
+      return kFalse;
+    }
+    struct alignas(kThreadAlignment) Thread {
+      MatchTracker tracker;
+    };
+    const auto threads = std::make_shared<std::vector<Thread>>(stream_.execution().threads());
+    const StateId tracker =
+        program_.add_state([threads](size_t worker) { return &(*threads)[worker].tracker; });
+    return program_.emit(primitives::matched_before(), {tracker, flag, is_last_});
+  }
+
+  // At the last candidate: whether the flag was true for any.
+  Slot any(Slot flag) { return is_last_ == kTrue ? flag : earlier(flag); }
+
+  void define_mark(Slot matches) {
+    Slot holds = matches;
+    Slot unknown = kFalse;
+    if (sides_.test) {
+      const Scalar test = stream_.emitter().value(sides_.test, matches);
+      holds = program_.both(matches, stream_.emitter().is_true(test));
+      unknown =
+          test.valid == kTrue ? kFalse : any(program_.both(matches, program_.negate(test.valid)));
+    } else if (sides_.null_aware && table_.rows() > 0) {
+      unknown = build_.has_null_key ? kTrue : program_.negate(matchable_);
+    }
+    holds = any(holds);
+    const Slot known = unknown == kFalse ? kTrue : program_.either(holds, program_.negate(unknown));
+    stream_.define(sides_.join.mark->column.id, stream_.emitter().boolean(holds, known));
+  }
+
+  void pad_unmatched(Slot matches) {
+    const Slot matched_before = earlier(matches);
+    if (sides_.join.kind == JoinKind::Single) {
+      program_.raise_if(program_.both(matches, matched_before),
+                        "more than one row was returned by a subquery used as an expression");
+    }
+    if (build_.mark) {
+      const Slot marked = program_.select(matches, address(), address_of(int32(-1)));
+      program_.emit(primitives::mark_row(), {marked, Immediate{build_.mark->offset}});
+    }
+    define_payload(matches);
+    stream_.filter(
+        program_.either(matches, program_.both(is_last_, program_.negate(matched_before))));
+  }
+
+  const JoinSides& sides_;
+  const JoinBuild& build_;
+  const JoinTable& table_;
+  Stream stream_;
+  Program& program_;
+  StateId index_;
+  std::vector<Scalar> keys_;
+  Slot matchable_ = kTrue;  // No key that rejects NULL is NULL.
+  Slot key_{};
+  Slot found_ = kTrue;    // There is a candidate, and it has the same Int64 key.
+  Slot is_last_ = kTrue;  // It is the probe row's last.
+  std::function<Slot(Program&)> row_;
+};
+
+// The build rows that have matched, or those that have not.
+Stream marked_rows(Execution& execution, const Node& node, const JoinBuild& build, bool matched) {
+  const JoinTable& table = *build.table;
+  Stream stream(execution, node, table.rows());
+  const Slot row =
+      read_rows(stream, {{table.index().rows, table.rows()}}, table.stride(), build.table).address;
+  const Slot mark = build.mark->load(stream.program(), row).value;
+  stream.filter(matched ? mark : stream.program().negate(mark));
+  for (const auto& [id, field] : build.payload) {
+    field.define(stream, id, row);
+  }
+  return stream;
+}
+
+}  // namespace
+
+Stream lower_join(Execution& execution, const Node& node, const ColumnSet& needed) {
+  const JoinSides sides(node);
+  const JoinBuild build(execution, sides, needed);
+  Probe probe(execution, sides, build, needed);
+  Stream stream = sides.tracks_probe_rows() ? std::move(probe).tracked_probe_rows()
+                                            : std::move(probe).matching_pairs();
+  const JoinKind kind = sides.join.kind;
+  if (!sides.tracks_build_rows()) {
+    return stream;
+  }
+  if (kind == JoinKind::Semi || kind == JoinKind::Anti) {
+    stream.run(std::make_shared<DiscardingSink>());
+    return marked_rows(execution, node, build, kind == JoinKind::Semi);
+  }
+  // The pairs, and then the build rows that are in none.
+  Stream unmatched = marked_rows(execution, node, build, false);
+  for (const ColumnRef& column : output_columns(*node.inputs[sides.probe_input()])) {
+    unmatched.define(column.id, unmatched.emitter().constant(Value::null(column.type)));
+  }
+  const std::vector<ColumnRef> columns = outputs_among(node, needed);
+  std::vector<Contribution> parts;
+  parts.push_back(contribution_of(std::move(stream), columns));
+  parts.push_back(contribution_of(std::move(unmatched), columns));
+  return materialize(node, std::move(parts)).read(execution, node, in_order(columns));
+}
+
+}  // namespace crosswind

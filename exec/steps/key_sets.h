@@ -1,0 +1,114 @@
+// Sets of integer keys, exact and approximate. Threads may insert at the same time.
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "core/hash.h"
+#include "core/memory.h"
+
+namespace crosswind {
+
+inline void set_bits_atomically(uint64_t& word, uint64_t bits) {
+  // Looking first keeps the cache line shared when keys repeat.
+  const std::atomic_ref shared(word);
+  if ((shared.load(std::memory_order_relaxed) & bits) != bits) {
+    shared.fetch_or(bits, std::memory_order_relaxed);
+  }
+}
+
+// One bit for each of the keys from zero below `size`. The bit after the last is always clear.
+class Bitmap {
+ public:
+  Bitmap(size_t size, MemoryBudget* budget)
+      : size_(size), memory_(Block::zeroed(word_count() * sizeof(uint64_t), budget)) {}
+
+  // Gathers the bits of neighbouring keys, since sorted input would else pay an atomic for each.
+  class Writer {
+   public:
+    explicit Writer(const Bitmap& bitmap) : words_(bitmap.words()) {}
+    Writer(const Writer&) = delete;
+    ~Writer() { set_bits_atomically(words_[word_], bits_); }
+
+    void insert(uint64_t key) {
+      if (key / 64 != word_) {
+        set_bits_atomically(words_[word_], std::exchange(bits_, 0));
+        word_ = key / 64;
+      }
+      bits_ |= uint64_t{1} << (key % 64);
+    }
+
+   private:
+    uint64_t* words_;
+    size_t word_ = 0;
+    uint64_t bits_ = 0;
+  };
+
+  size_t size() const { return size_; }
+  size_t word_count() const { return size_ / 64 + 1; }
+  uint64_t* words() const { return memory_.as<uint64_t>(); }
+  size_t bytes() const { return memory_.size(); }
+
+  bool contains(uint64_t key) const {
+    key = key < size_ ? key : size_;
+    return (words()[key / 64] >> (key % 64) & 1) != 0;
+  }
+
+  // Whether a bitmap is worth clearing for so many keys, given the rows that may be tested.
+  static bool suits(UInt128 size, size_t keys, size_t tested_rows) {
+    constexpr size_t kLargest = size_t{1} << 31;
+    constexpr size_t kFitsInCache = size_t{1} << 27;
+    return size < kLargest - 1 &&
+           (size / 128 <= keys + 512 || (size <= kFitsInCache && size / 64 <= tested_rows));
+  }
+
+ private:
+  size_t size_;
+  Block memory_;
+};
+
+// A register-blocked Bloom filter: four bits in one word per key, at 16 to 32 bits a key.
+class BloomFilter {
+ public:
+  BloomFilter(size_t keys, MemoryBudget* budget)
+      : shift_(64 - std::bit_width(keys / 4 | 1)),
+        memory_(Block::zeroed(sizeof(uint64_t) << (64 - shift_), budget)) {}
+
+  void insert(int64_t key) const {
+    const uint64_t hash = hash_value(key);
+    set_bits_atomically(word_of(hash), bits_of(hash));
+  }
+  bool may_contain(int64_t key) const {
+    const uint64_t hash = hash_value(key);
+    return (bits_of(hash) & ~word_of(hash)) == 0;
+  }
+  size_t bytes() const { return memory_.size(); }
+
+ private:
+  uint64_t& word_of(uint64_t hash) const { return memory_.as<uint64_t>()[hash >> shift_]; }
+  static uint64_t bits_of(uint64_t hash) {
+    constexpr uint64_t kOne = 1;
+    return kOne << (hash >> 8 & 63) | kOne << (hash >> 14 & 63) | kOne << (hash >> 20 & 63) |
+           kOne << (hash >> 26 & 63);
+  }
+
+  int shift_;
+  Block memory_;
+};
+
+// What a scan may ask of a column that is an integer or coded: a range, and within it perhaps a
+// set.
+struct ValueSet {
+  Range range;
+  std::shared_ptr<const Bitmap> bitmap;  // Exact. Its key zero is the value `origin`.
+  Int128 origin = 0;
+  std::shared_ptr<const BloomFilter> bloom;
+};
+
+// The values of one build key, for the scans below the probe side.
+struct JoinFilter {
+  ValueSet values;
+  int scale = 0;
+};
+
+}  // namespace crosswind

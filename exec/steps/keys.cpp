@@ -1,0 +1,114 @@
+#include "exec/steps/keys.h"
+
+#include "exec/steps/row_primitives.h"
+#include "functions/operator_primitives.h"
+
+namespace crosswind {
+namespace {
+
+constexpr Int128 kLargestDomain = Int128{1} << 62;
+
+}  // namespace
+
+bool KeyPacking::add(const Shape& shape) {
+  if (!shape.is_integer() || !kBigInt.range().contains(shape.range) ||
+      shape.range.span() >= kLargestDomain / 2) {
+    return false;
+  }
+  const Digit digit{shape, static_cast<int64_t>(shape.range.span()) + 1};
+  if (Int128{domain_} * digit.radix() > kLargestDomain) {
+    return false;
+  }
+  domain_ *= digit.radix();
+  digits_.push_back(digit);
+  return true;
+}
+
+Slot KeyPacking::pack(Program& program, const std::vector<Scalar>& values) const {
+  Slot key = program.integer(0, Physical::Int64);
+  const auto append = [&](Slot value, Int128 min, int64_t count) {
+    key = program.emit(primitives::pack_key(program.physical(value)),
+                       {key, value, Immediate{static_cast<int64_t>(min)}, Immediate{count}});
+  };
+  for (size_t i = 0; i < digits_.size(); ++i) {
+    const auto& [shape, count] = digits_[i];
+    Slot value = values[i].value;
+    if (shape.nullable) {
+      append(values[i].valid, 0, 2);
+      const Physical physical = std::max(program.physical(value), shape.physical());
+      value = program.select(values[i].valid, program.convert(value, physical),
+                             program.integer(shape.range.min, physical));
+    } else if (values[i].valid != kTrue) {
+      append(values[i].valid, 1, 1);
+    }
+    append(value, shape.range.min, count);
+  }
+  return key;
+}
+
+Scalar KeyPacking::unpack(Program& program, Slot key, size_t digit) const {
+  const auto apply = [&](const Primitive& primitive, Slot value, Int128 constant) {
+    return program.emit(primitive, {value, program.integer(constant, Physical::Int64)});
+  };
+  const auto& [shape, count] = digits_[digit];
+  int64_t below = 1;
+  for (size_t i = digit + 1; i < digits_.size(); ++i) {
+    below *= digits_[i].radix();
+  }
+  Slot value = below == 1 ? key : apply(primitives::divide(Physical::Int64), key, below);
+  if (digit > 0) {
+    value = apply(primitives::modulo(Physical::Int64), value, digits_[digit].radix());
+  }
+  Slot valid = kTrue;
+  if (shape.nullable) {
+    valid = program.negate(apply(primitives::less(Physical::Int64), value, count));
+    value =
+        program.select(valid, apply(primitives::subtract(Physical::Int64), value, count), value);
+  }
+  value = apply(primitives::add(Physical::Int64), value, shape.range.min);
+  return {shape, program.convert(value, shape.physical()), valid};
+}
+
+std::optional<KeyPacking> packing_of(const std::vector<Shape>& shapes) {
+  KeyPacking packing;
+  for (const Shape& shape : shapes) {
+    if (!packing.add(shape)) {
+      return std::nullopt;
+    }
+  }
+  return packing;
+}
+
+Slot emit_hash(Program& program, const std::vector<Scalar>& values) {
+  Slot hash = program.integer(0, Physical::Int64);
+  for (const Scalar& value : values) {
+    const Slot next =
+        program.emit(primitives::hash_key(value.shape.physical()), {hash, value.value});
+    hash = program.select(value.valid, next, hash);
+  }
+  return hash;
+}
+
+Slot some_value(Program& program, const Shape& shape) {
+  return shape.is_integer() ? program.integer(shape.range.min, shape.physical())
+                            : program.constant(Value::null(shape.type), shape.physical());
+}
+
+Scalar canonical(Program& program, const Scalar& value) {
+  const Slot slot = value.shape.type == kDouble
+                        ? program.emit(primitives::canonical_double(), {value.value})
+                        : value.value;
+  return {value.shape, program.select(value.valid, slot, some_value(program, value.shape)),
+          value.valid};
+}
+
+std::vector<Shape> shapes_of(const std::vector<Scalar>& values) {
+  std::vector<Shape> shapes;
+  shapes.reserve(values.size());
+  for (const Scalar& value : values) {
+    shapes.push_back(value.shape);
+  }
+  return shapes;
+}
+
+}  // namespace crosswind

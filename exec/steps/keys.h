@@ -1,0 +1,55 @@
+// Turning several columns into one Int64, for joins, groupings and sorts.
+//
+// Integers and codes whose ranges multiply to under 2^62 are packed exactly, as the digits of a
+// mixed-radix number: a flag in [0, 2] and a year in [1992, 1998] become flag * 7 + year - 1992.
+// Packing keeps order. Any other key is hashed, and then has to be compared as well.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "expression/emitter.h"
+
+namespace crosswind {
+
+class KeyPacking {
+ public:
+  // Appends a less significant digit, unless it does not fit. NULL is a value, below all others.
+  bool add(const Shape& shape);
+
+  // Keys are below this.
+  int64_t domain() const { return domain_; }
+  size_t size() const { return digits_.size(); }
+
+  // Gives -1 for values that the shapes do not hold, NULL included.
+  Slot pack(Program& program, const std::vector<Scalar>& values) const;
+  Scalar unpack(Program& program, Slot key, size_t digit) const;
+
+ private:
+  struct Digit {
+    Shape shape;
+    int64_t values;  // Not counting NULL.
+
+    int64_t radix() const { return shape.nullable ? 2 * values : values; }
+  };
+
+  std::vector<Digit> digits_;
+  int64_t domain_ = 1;
+};
+
+// Nothing unless all of them fit.
+std::optional<KeyPacking> packing_of(const std::vector<Shape>& shapes);
+
+// Equal values hash alike, whatever their width or shape.
+Slot emit_hash(Program& program, const std::vector<Scalar>& values);
+
+// The same value in such a form that equal values, and NULLs, have identical bytes but for the
+// addresses in long strings.
+Scalar canonical(Program& program, const Scalar& value);
+
+// A constant that the shape holds.
+Slot some_value(Program& program, const Shape& shape);
+
+std::vector<Shape> shapes_of(const std::vector<Scalar>& values);
+
+}  // namespace crosswind

@@ -1,0 +1,66 @@
+#include "exec/steps/lowering.h"
+
+#include "core/error.h"
+
+namespace crosswind {
+namespace {
+
+Stream lower_filter(Execution& execution, const Node& node, const ColumnSet& needed) {
+  Stream stream = lower_input(execution, node, 0, needed);
+  stream.filter_by(node.as<Filter>()->predicates);
+  return stream;
+}
+
+Stream lower_map(Execution& execution, const Node& node, const ColumnSet& needed) {
+  Stream stream = lower_input(execution, node, 0, needed);
+  for (const auto& [column, expression] : node.as<Map>()->columns) {
+    if (!needed.contains(column.id)) {
+      continue;
+    }
+    stream.define(column.id, stream.emitter().value(expression));
+    if (expression->kind == ExprKind::Column) {
+      stream.share_clustering(expression->column, column.id);
+    }
+  }
+  return stream;
+}
+
+using Lowering = Stream (*)(Execution&, const Node&, const ColumnSet&);
+
+struct LoweringOf {
+  Lowering operator()(const Scan&) const { return lower_scan; }
+  Lowering operator()(const Values&) const { return lower_values; }
+  Lowering operator()(const SharedScan&) const { return lower_shared; }
+  Lowering operator()(const Filter&) const { return lower_filter; }
+  Lowering operator()(const Map&) const { return lower_map; }
+  Lowering operator()(const Join&) const { throw InternalError("a logical join cannot run"); }
+  Lowering operator()(const HashJoin&) const { return lower_join; }
+  Lowering operator()(const Aggregate&) const { return lower_aggregate; }
+  Lowering operator()(const Sort&) const { return lower_sort; }
+  Lowering operator()(const Limit&) const { return lower_limit; }
+  Lowering operator()(const UnionAll&) const { return lower_union; }
+  Lowering operator()(const Fetch&) const { return lower_fetch; }
+};
+
+}  // namespace
+
+Stream lower(Execution& execution, const Node& node, const ColumnSet& needed) {
+  Stream stream = std::visit(LoweringOf{}, node.op)(execution, node, needed);
+  stream.leave(node);
+  return stream;
+}
+
+Stream lower_input(Execution& execution, const Node& node, size_t input, ColumnSet needed) {
+  for_each_column_read(node.op, [&](ColumnId id) { needed.insert(id); });
+  Stream stream = lower(execution, *node.inputs[input], needed);
+  stream.enter(node);
+  return stream;
+}
+
+std::vector<ColumnRef> outputs_among(const Node& node, const ColumnSet& set) {
+  std::vector<ColumnRef> columns = output_columns(node);
+  std::erase_if(columns, [&](const ColumnRef& column) { return !set.contains(column.id); });
+  return columns;
+}
+
+}  // namespace crosswind

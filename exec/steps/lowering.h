@@ -1,0 +1,37 @@
+// Lowers physical operators to pipelines, and runs those that others wait for.
+//
+// Lowering and running interleave: a join's build side has run before its probe side is lowered,
+// so widths, checks and kinds of table are chosen from what was really seen. `needed` holds the
+// columns that something above the node reads.
+#pragma once
+
+#include <vector>
+
+#include "exec/steps/stream.h"
+#include "plan/column_set.h"
+
+namespace crosswind {
+
+Stream lower(Execution& execution, const Node& node, const ColumnSet& needed);
+
+// Lowers an input of the node, for what is needed above it and what the node itself reads, and
+// enters the node.
+Stream lower_input(Execution& execution, const Node& node, size_t input, ColumnSet needed);
+
+// The node's columns that are in the set.
+std::vector<ColumnRef> outputs_among(const Node& node, const ColumnSet& set);
+
+Stream lower_scan(Execution& execution, const Node& node, const ColumnSet& needed);
+Stream lower_fetch(Execution& execution, const Node& node, const ColumnSet& needed);
+Stream lower_join(Execution& execution, const Node& node, const ColumnSet& needed);
+Stream lower_aggregate(Execution& execution, const Node& node, const ColumnSet& needed);
+Stream lower_sort(Execution& execution, const Node& node, const ColumnSet& needed);
+Stream lower_values(Execution& execution, const Node& node, const ColumnSet& needed);
+Stream lower_limit(Execution& execution, const Node& node, const ColumnSet& needed);
+Stream lower_union(Execution& execution, const Node& node, const ColumnSet& needed);
+Stream lower_shared(Execution& execution, const Node& node, const ColumnSet& needed);
+
+// Runs the whole plan.
+std::vector<Chunk> collect_result(Execution& execution);
+
+}  // namespace crosswind

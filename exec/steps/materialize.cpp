@@ -1,0 +1,172 @@
+#include "exec/steps/materialize.h"
+
+#include <algorithm>
+
+#include "exec/steps/lowering.h"
+#include "exec/steps/unaligned.h"
+
+namespace crosswind {
+namespace {
+
+// The columns of a shared sub-plan that any of its scans reads.
+void add_shared_columns(const Node& node, size_t index, ColumnSet& columns) {
+  if (const auto* scan = node.as<SharedScan>(); scan != nullptr && scan->index == index) {
+    for (const SharedScan::Output& output : scan->columns) {
+      columns.insert(output.source);
+    }
+  }
+  for (const NodePtr& input : node.inputs) {
+    add_shared_columns(*input, index, columns);
+  }
+}
+
+Materialized materialize_one(const Node& node, Contribution part, size_t limit = SIZE_MAX) {
+  std::vector<Contribution> parts;
+  parts.push_back(std::move(part));
+  return materialize(node, std::move(parts), limit);
+}
+
+Shape shape_of_values(const Values& values, size_t column) {
+  Shape shape{values.columns[column].type};
+  std::optional<Range> range;
+  for (const std::vector<Value>& row : values.rows) {
+    shape.nullable = shape.nullable || row[column].is_null();
+    const Int128 stored =
+        shape.is_integer() && !row[column].is_null() ? row[column].as_integer() : 0;
+    range = range.value_or(Range{stored, stored}).hull({stored, stored});
+  }
+  shape.range = range.value_or(Range{});
+  return shape;
+}
+
+}  // namespace
+
+Stream Materialized::read(Execution& execution, const Node& node,
+                          const std::vector<std::pair<ColumnId, size_t>>& columns) const {
+  Stream stream(execution, node, total_rows(spans));
+  const Slot row = read_rows(stream, spans, layout.stride(), store).address;
+  for (const auto& [id, position] : columns) {
+    layout.fields()[position].define(stream, id, row);
+  }
+  return stream;
+}
+
+Contribution contribution_of(Stream stream, const std::vector<ColumnRef>& columns) {
+  std::vector<Scalar> values = stream.columns(columns);
+  return {std::move(stream), std::move(values)};
+}
+
+std::vector<std::pair<ColumnId, size_t>> in_order(const std::vector<ColumnRef>& columns) {
+  std::vector<std::pair<ColumnId, size_t>> positions;
+  positions.reserve(columns.size());
+  for (const ColumnRef& column : columns) {
+    positions.emplace_back(column.id, positions.size());
+  }
+  return positions;
+}
+
+Materialized materialize(const Node& node, std::vector<Contribution> parts, size_t limit) {
+  Execution& execution = parts.front().stream.execution();
+  Materialized result;
+  for (size_t column = 0; column < parts.front().values.size(); ++column) {
+    Shape shape = parts.front().values[column].shape;
+    for (const Contribution& part : parts) {
+      shape = merge(shape, part.values[column].shape);
+    }
+    result.layout.add(shape);
+  }
+  result.store = std::make_shared<RowStore>(execution, result.layout.stride(), limit);
+  for (auto& [stream, values] : parts) {
+    for (size_t column = 0; column < values.size(); ++column) {
+      values[column] =
+          stream.emitter().reshape(values[column], result.layout.fields()[column].shape);
+    }
+    result.store->emit_append(stream.program(), result.layout, values);
+    stream.run(result.store);
+  }
+  result.spans = result.store->spans();
+  execution.profile_of(node).memory_bytes += result.store->bytes();
+  return result;
+}
+
+Stream lower_values(Execution& execution, const Node& node, const ColumnSet& /*needed*/) {
+  const Values& values = *node.as<Values>();
+  Materialized result;
+  for (size_t column = 0; column < values.columns.size(); ++column) {
+    result.layout.add(shape_of_values(values, column));
+  }
+  result.store = std::make_shared<RowStore>(execution, result.layout.stride());
+  RowPages& pages = result.store->pages_of(0);
+  for (const std::vector<Value>& row : values.rows) {
+    const Address address = pages.append();
+    for (size_t column = 0; column < row.size(); ++column) {
+      // Strings borrow from the plan, which outlives the rows.
+      const Field& field = result.layout.fields()[column];
+      store_value(row[column], field.shape.physical(), address + field.offset);
+      if (field.shape.nullable) {
+        write_at(address + field.valid_offset, !row[column].is_null());
+      }
+    }
+  }
+  result.spans = result.store->spans();
+  return result.read(execution, node, in_order(values.columns));
+}
+
+Stream lower_limit(Execution& execution, const Node& node, const ColumnSet& needed) {
+  const Limit& limit = *node.as<Limit>();
+  const std::vector<ColumnRef> columns = outputs_among(node, needed);
+  size_t skip = limit.offset;
+  size_t take = std::min<size_t>(limit.count.value_or(SIZE_MAX), SIZE_MAX - skip);
+  Materialized result = materialize_one(
+      node, contribution_of(lower_input(execution, node, 0, needed), columns), skip + take);
+  for (RowSpan& span : result.spans) {
+    const size_t skipped = std::min(skip, span.rows);
+    span.skip(skipped, result.layout.stride());
+    span.rows = std::min(span.rows, take);
+    skip -= skipped;
+    take -= span.rows;
+  }
+  return result.read(execution, node, in_order(columns));
+}
+
+Stream lower_union(Execution& execution, const Node& node, const ColumnSet& needed) {
+  const UnionAll& all = *node.as<UnionAll>();
+  std::vector<Contribution> parts;
+  for (size_t input = 0; input < node.inputs.size(); ++input) {
+    std::vector<ColumnRef> sources;
+    for (size_t column = 0; column < all.columns.size(); ++column) {
+      if (needed.contains(all.columns[column].id)) {
+        sources.push_back({all.sources[input][column], all.columns[column].type});
+      }
+    }
+    parts.push_back(contribution_of(lower_input(execution, node, input, {}), sources));
+  }
+  return materialize(node, std::move(parts))
+      .read(execution, node, in_order(outputs_among(node, needed)));
+}
+
+Stream lower_shared(Execution& execution, const Node& node, const ColumnSet& /*needed*/) {
+  const SharedScan& scan = *node.as<SharedScan>();
+  const Node& shared = *execution.plan.shared[scan.index];
+  ColumnSet read;
+  add_shared_columns(*execution.plan.root, scan.index, read);
+  for (const NodePtr& other : execution.plan.shared) {
+    if (other) {
+      add_shared_columns(*other, scan.index, read);
+    }
+  }
+  const std::vector<ColumnRef> columns = outputs_among(shared, read);
+  std::shared_ptr<const Materialized>& result = execution.shared_results[scan.index];
+  if (!result) {
+    result = std::make_shared<Materialized>(
+        materialize_one(shared, contribution_of(lower(execution, shared, read), columns)));
+  }
+  std::vector<std::pair<ColumnId, size_t>> positions;
+  for (const auto& [column, source] : scan.columns) {
+    positions.emplace_back(column.id,
+                           std::ranges::find(columns, source, &ColumnRef::id) - columns.begin());
+  }
+  return result->read(execution, node, positions);
+}
+
+}  // namespace crosswind

@@ -1,0 +1,38 @@
+// Running streams into a row store, to read them again: for UNION ALL, LIMIT, shared sub-plans,
+// and outer joins whose rows come from two pipelines.
+#pragma once
+
+#include <vector>
+
+#include "exec/steps/row_layout.h"
+#include "exec/steps/row_store.h"
+
+namespace crosswind {
+
+struct Materialized {
+  // A new stream of the rows, in which each of `columns` is the field at that position.
+  Stream read(Execution& execution, const Node& node,
+              const std::vector<std::pair<ColumnId, size_t>>& columns) const;
+
+  RowLayout layout;
+  std::shared_ptr<RowStore> store;
+  std::vector<RowSpan> spans;
+};
+
+// A stream, and what it gives for each field.
+struct Contribution {
+  Stream stream;
+  std::vector<Scalar> values;
+};
+
+Contribution contribution_of(Stream stream, const std::vector<ColumnRef>& columns);
+
+// Runs the streams in turn. With a limit, there is one, and at least its first so many rows are
+// kept.
+Materialized materialize(const Node& node, std::vector<Contribution> parts,
+                         size_t limit = SIZE_MAX);
+
+// Each column at its own position.
+std::vector<std::pair<ColumnId, size_t>> in_order(const std::vector<ColumnRef>& columns);
+
+}  // namespace crosswind

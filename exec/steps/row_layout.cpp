@@ -1,0 +1,36 @@
+#include "exec/steps/row_layout.h"
+
+#include "exec/steps/row_primitives.h"
+
+namespace crosswind {
+
+void Field::store(Program& program, Slot row, const Scalar& value,
+                  std::optional<StateId> text) const {
+  Slot stored = value.value;
+  if (text && shape.physical() == Physical::String) {
+    stored = program.emit(primitives::keep_text(), {*text, stored});
+  }
+  program.emit(primitives::store(shape.physical()), {row, Immediate{offset}, stored});
+  if (shape.nullable) {
+    program.emit(primitives::store(Physical::Bool), {row, Immediate{valid_offset}, value.valid});
+  }
+}
+
+Scalar Field::load(Program& program, Slot row) const {
+  return {shape, program.emit(primitives::load(shape.physical()), {row, Immediate{offset}}),
+          shape.nullable
+              ? program.emit(primitives::load(Physical::Bool), {row, Immediate{valid_offset}})
+              : kTrue};
+}
+
+void Field::define(Stream& stream, ColumnId id, Slot row) const {
+  stream.define(
+      id, [field = *this, &program = stream.program(), row] { return field.load(program, row); });
+}
+
+Field RowLayout::add(const Shape& shape) {
+  const uint32_t offset = add_bytes(width_of(shape.physical()));
+  return fields_.emplace_back(Field{shape, offset, shape.nullable ? add_bytes(1) : 0});
+}
+
+}  // namespace crosswind

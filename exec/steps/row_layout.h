@@ -1,0 +1,39 @@
+// Where columns lie within a materialized row, and the code that stores and loads them.
+#pragma once
+
+#include <vector>
+
+#include "exec/steps/stream.h"
+
+namespace crosswind {
+
+struct Field {
+  // With `text`, a long string is first copied to that arena.
+  void store(Program& program, Slot row, const Scalar& value, std::optional<StateId> text) const;
+  Scalar load(Program& program, Slot row) const;
+  // Makes it a column of the stream, loaded on first use.
+  void define(Stream& stream, ColumnId id, Slot row) const;
+
+  Shape shape;
+  uint32_t offset = 0;
+  uint32_t valid_offset = 0;  // If the shape is nullable.
+};
+
+class RowLayout {
+ public:
+  Field add(const Shape& shape);
+  // Room for bare bytes; gives their offset.
+  uint32_t add_bytes(size_t bytes) { return std::exchange(bytes_, bytes_ + bytes); }
+  // Pads the row to a multiple of `bytes`, and gives its size so far.
+  uint32_t align(uint32_t bytes) { return bytes_ = (bytes_ + bytes - 1) / bytes * bytes; }
+
+  // A multiple of 4, and never zero.
+  uint32_t stride() const { return std::max<uint32_t>((bytes_ + 3) / 4 * 4, 4); }
+  const std::vector<Field>& fields() const { return fields_; }
+
+ private:
+  uint32_t bytes_ = 0;
+  std::vector<Field> fields_;
+};
+
+}  // namespace crosswind

@@ -1,0 +1,36 @@
+// Primitives that write and read materialized rows, and that turn columns into 64-bit keys.
+#pragma once
+
+#include "functions/primitive.h"
+
+namespace crosswind {
+
+struct RowCursor {
+  Address next = nullptr;
+};
+
+// The lead of the last row that can still be among the first k.
+struct SortBoundary {
+  int64_t lead = INT64_MAX;
+};
+
+namespace primitives {
+
+const Primitive& next_row();                // (RowCursor, Immediate stride) gives an Address.
+const Primitive& store(Physical physical);  // (Address, Immediate offset, value).
+const Primitive& load(Physical physical);   // (Address, Immediate offset).
+const Primitive& keep_text();               // (StringArena, String) gives a copy.
+const Primitive& prefetch();                // (Address).
+
+// (Int64 key, value, Immediate min, Immediate count) gives key * count + value - min, or -1 if the
+// key is -1 or the value is not one of the `count` from `min` on.
+const Primitive& pack_key(Physical physical);
+const Primitive& hash_key(Physical physical);  // (Int64 hash, value).
+const Primitive& canonical_double();           // Makes equal doubles identical.
+
+// (value, Immediate flip) gives an Int64 that never falls as the value rises, XORed with `flip`.
+const Primitive& sort_lead(Physical physical);
+const Primitive& within_boundary();  // (SortBoundary, Int64 lead).
+
+}  // namespace primitives
+}  // namespace crosswind

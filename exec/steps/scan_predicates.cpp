@@ -1,0 +1,199 @@
+#include "exec/steps/scan_predicates.h"
+
+#include <algorithm>
+
+#include "expression/tabulate.h"
+#include "functions/scalar_function.h"
+
+namespace crosswind {
+namespace {
+
+// The stored integers x in `all` for which `x comparison constant` holds.
+std::optional<Range> satisfying(const Expr& compare, Range all) {
+  const bool mirror = compare.children[0]->kind == ExprKind::Constant;
+  const Expr& column = *compare.children[mirror ? 1 : 0];
+  const Expr& other = *compare.children[mirror ? 0 : 1];
+  if (column.kind != ExprKind::Column || !column.type.stored_as_integer() ||
+      other.kind != ExprKind::Constant || other.constant.is_null()) {
+    return std::nullopt;
+  }
+  // The constant lies in [floor, ceiling] at the column's scale.
+  const int digits = column.type.scale - other.type.scale;
+  const Int128 unit = power_of_ten(std::abs(digits));
+  Int128 floor = other.constant.as_integer();
+  Int128 remainder = 0;
+  if (digits < 0) {
+    remainder = floor % unit;
+    floor = floor / unit - (remainder < 0 ? 1 : 0);
+  } else if (__builtin_mul_overflow(floor, unit, &floor)) {
+    return std::nullopt;
+  }
+  const Int128 ceiling = floor + (remainder != 0 ? 1 : 0);
+  switch (mirror ? mirrored(compare.comparison) : compare.comparison) {
+    case Comparison::Equal:
+    case Comparison::NotDistinct:
+      return Range{ceiling, floor};
+    case Comparison::Less:
+      return Range{all.min, ceiling - 1};
+    case Comparison::LessEqual:
+      return Range{all.min, floor};
+    case Comparison::Greater:
+      return Range{floor + 1, all.max};
+    case Comparison::GreaterEqual:
+      return Range{ceiling, all.max};
+    case Comparison::NotEqual:
+      break;
+  }
+  return std::nullopt;
+}
+
+// Tries the predicate on every value of the shape. Nothing if it can fail, or holds for NULL.
+std::optional<ValueSet> tabulated_set(const ExprPtr& predicate, const Shape& shape,
+                                      MemoryBudget* budget) {
+  const std::optional<Column> table = tabulate(predicate, shape);
+  if (!table || (shape.nullable && table->values<bool>().back())) {
+    return std::nullopt;
+  }
+  const auto holds = table->values<bool>();
+  const auto bitmap = std::make_shared<Bitmap>(holds.size(), budget);
+  ValueSet set{{shape.range.max + 1, shape.range.min - 1}, nullptr, shape.range.min};
+  size_t members = 0;
+  for (size_t i = 0; i < holds.size(); ++i) {
+    if (holds[i]) {
+      bitmap->words()[i / 64] |= uint64_t{1} << (i % 64);
+      set.range = set.range.hull({set.origin + i, set.origin + i});
+      ++members;
+    }
+  }
+  set.bitmap = members > 0 && members <= set.range.span() ? bitmap : nullptr;
+  return set;
+}
+
+std::optional<SimplePattern> simple_pattern(const Expr& call) {
+  if (call.kind != ExprKind::Call || call.function->name != "like" ||
+      call.children[0]->kind != ExprKind::Column || call.children[1]->kind != ExprKind::Constant ||
+      call.children[1]->constant.is_null()) {
+    return std::nullopt;
+  }
+  const std::string& text = call.children[1]->constant.as_text();
+  const size_t first = text.find('%');
+  const size_t last = text.rfind('%');
+  if (first == std::string::npos || text.find_first_of("_\\") != std::string::npos) {
+    return std::nullopt;
+  }
+  SimplePattern pattern{text.substr(0, first), {}, text.substr(last + 1)};
+  for (size_t start = first + 1; start < last; start = text.find('%', start) + 1) {
+    if (text[start] != '%') {
+      pattern.middles.push_back(text.substr(start, text.find('%', start) - start));
+    }
+  }
+  return pattern;
+}
+
+class Classifier {
+ public:
+  Classifier(const Execution& execution, const Scan& scan,
+             const std::function<const StoredColumn*(size_t)>& column_at)
+      : execution_(execution), scan_(scan), column_at_(column_at) {}
+
+  ScanPredicates classify() && {
+    for (const ExprPtr& predicate : scan_.predicates) {
+      if (!push_into_scan(predicate)) {
+        result_.rest.push_back(predicate);
+      }
+    }
+    for (const auto& [id, column] : scan_.join_filters) {
+      const auto filter = execution_.join_filters.find(id);
+      const size_t position = position_of(column);
+      const StoredColumn* stored = column_at_(position);
+      if (filter != execution_.join_filters.end() && is_testable(stored) &&
+          stored->shape.type.stored_as_integer() &&
+          stored->shape.type.scale == filter->second->scale) {
+        add(position, filter->second->values, true);
+      }
+    }
+    return std::move(result_);
+  }
+
+ private:
+  static bool is_testable(const StoredColumn* column) {
+    return column != nullptr && column->shape.is_integer() &&
+           column->shape.physical() != Physical::Int128;
+  }
+
+  size_t position_of(ColumnId id) const {
+    return std::ranges::find(scan_.columns, id, [](const TableColumn& c) { return c.column.id; }) -
+           scan_.columns.begin();
+  }
+
+  bool push_into_scan(const ExprPtr& predicate) {
+    const std::optional<ColumnId> id = sole_column(predicate);
+    const size_t position = id ? position_of(*id) : 0;
+    const StoredColumn* column = id ? column_at_(position) : nullptr;
+    if (is_testable(column)) {
+      const Shape& shape = column->shape;
+      std::optional<ValueSet> set;
+      if (const auto range = predicate->kind == ExprKind::Compare
+                                 ? satisfying(*predicate, shape.range)
+                                 : std::nullopt) {
+        set = {*range};
+      } else if (worth_tabulating(shape, static_cast<double>(scan_.table->version->rows()) *
+                                             (shape.dictionary ? 4 : 1))) {
+        set = tabulated_set(predicate, shape, execution_.budget());
+      }
+      if (set) {
+        add(position, *set, false);
+      }
+      return set.has_value();
+    }
+    const bool negated = predicate->kind == ExprKind::Not;
+    std::optional<SimplePattern> pattern =
+        simple_pattern(negated ? *predicate->children[0] : *predicate);
+    if (pattern) {
+      result_.likes.push_back({position, std::move(*pattern), negated});
+    }
+    return pattern.has_value();
+  }
+
+  void add(size_t column, const ValueSet& values, bool optional) {
+    auto test = std::ranges::find(result_.ranges, column, &ScanPredicates::RangeTest::column);
+    if (test == result_.ranges.end()) {
+      test = result_.ranges.insert(test, {column, column_at_(column)->shape.range});
+    }
+    test->range = test->range.intersect(values.range);
+    if (values.bitmap || values.bloom) {
+      result_.sets.push_back({column, values, optional});
+    }
+  }
+
+  const Execution& execution_;
+  const Scan& scan_;
+  const std::function<const StoredColumn*(size_t)>& column_at_;
+  ScanPredicates result_;
+};
+
+}  // namespace
+
+bool SimplePattern::matches(std::string_view text, const SimdKernels& kernels) const {
+  if (text.size() < prefix.size() + suffix.size() || !text.starts_with(prefix) ||
+      !text.ends_with(suffix)) {
+    return false;
+  }
+  const char* next = text.data() + prefix.size();
+  const char* end = text.data() + text.size() - suffix.size();
+  for (const std::string& middle : middles) {
+    next = kernels.find(next, end, middle);
+    if (next == nullptr) {
+      return false;
+    }
+    next += middle.size();
+  }
+  return true;
+}
+
+ScanPredicates classify_predicates(const Execution& execution, const Scan& scan,
+                                   const std::function<const StoredColumn*(size_t)>& column_at) {
+  return Classifier(execution, scan, column_at).classify();
+}
+
+}  // namespace crosswind

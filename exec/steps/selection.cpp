@@ -1,0 +1,188 @@
+#include "exec/steps/selection.h"
+
+#include <algorithm>
+
+namespace crosswind {
+namespace {
+
+// Whether any key of the set lies in the range. Gives up, saying yes, on a wide one.
+bool may_overlap(const ValueSet& set, const Range& range) {
+  constexpr Int128 kWidest = 1 << 17;
+  const Range keys =
+      Range{range.min - set.origin, range.max - set.origin}.intersect({0, set.bitmap->size()});
+  const uint64_t* words = set.bitmap->words();
+  return !keys.empty() &&
+         (keys.span() > kWidest || std::any_of(words + keys.min / 64, words + keys.max / 64 + 1,
+                                               [](uint64_t word) { return word != 0; }));
+}
+
+}  // namespace
+
+Selection::Selection(size_t max_rows, const SimdKernels& kernels, MemoryBudget* budget)
+    : kernels_(kernels),
+      mask_(mask_words(max_rows) * sizeof(uint64_t), budget),
+      positions_(max_rows * sizeof(uint32_t), budget) {}
+
+void Selection::reset(size_t first, size_t rows) {
+  first_ = first;
+  count_ = rows_ = rows;
+  listed_ = false;
+  auto* mask = mask_.as<uint64_t>();
+  *std::fill_n(mask, rows / 64, ~uint64_t{0}) = (uint64_t{1} << (rows % 64)) - 1;
+}
+
+void Selection::clear() {
+  count_ = 0;
+  listed_ = true;
+}
+
+size_t Selection::count() {
+  if (!count_) {
+    count_ = kernels_.count_bits(mask(), mask_words(rows_));
+  }
+  return *count_;
+}
+
+const uint32_t* Selection::positions() {
+  if (!listed_) {
+    kernels_.positions_of(mask(), rows_, count(), positions_.as<uint32_t>());
+    listed_ = true;
+  }
+  return positions_.as<uint32_t>();
+}
+
+template <class Keep>
+void Selection::keep_listed(Keep keep) {
+  positions();
+  uint32_t* __restrict list = positions_.as<uint32_t>();
+  size_t kept = 0;
+  for (size_t i = 0, count = *count_; i < count; ++i) {
+    const uint32_t position = list[i];
+    list[kept] = position;
+    kept += keep(position) ? 1 : 0;
+  }
+  count_ = kept;
+}
+
+void Selection::keep_valid(const ColumnChunk& chunk) {
+  if (chunk.validity == nullptr || listed_) {
+    return;
+  }
+  const uint64_t* bits = chunk.validity + first_ / 64;
+  for (size_t word = 0; word < mask_words(rows_); ++word) {
+    const UInt128 pair = UInt128{bits[word + 1]} << 64 | bits[word];
+    mask_.as<uint64_t>()[word] &= static_cast<uint64_t>(pair >> (first_ % 64));
+  }
+  count_.reset();
+}
+
+void Selection::keep_range(const PackedIntegers& packed, const Range& bounds, const Range& wanted) {
+  const Range kept = bounds.intersect(wanted);
+  if (kept.empty()) {
+    clear();
+  } else if (kept != bounds && !listed_) {
+    kernels_.keep_range(packed, rows_, kept.min - packed.base, kept.max - packed.base,
+                        mask_.as<uint64_t>());
+    count_.reset();
+  }
+}
+
+void Selection::keep_members(const PackedIntegers& packed, const Range& bounds, bool sorted,
+                             const ValueSet& set) {
+  constexpr Int128 kSafeSpan =
+      1 << 30;  // Adding `delta` to such a value cannot wrap into the bitmap.
+  constexpr Int128 kFewValues = 256;
+  if (set.bitmap && !may_overlap(set, bounds)) {
+    clear();
+    return;
+  }
+  const Int128 largest = bounds.max - packed.base;
+  const Int128 delta = packed.base - set.origin;
+  if (set.bitmap && !listed_ && packed.width > 0 && packed.width <= 4 && largest < kSafeSpan &&
+      count() * (sorted || largest < kFewValues ? 16 : 2) > rows_) {
+    kernels_.keep_members(packed, rows_,
+                          {set.bitmap->words(), static_cast<uint32_t>(set.bitmap->size()),
+                           static_cast<int32_t>(delta), static_cast<int32_t>(largest), sorted},
+                          mask_.as<uint64_t>());
+    count_.reset();
+    return;
+  }
+  // A constant chunk has no data: every row reads the same zero.
+  constexpr uint8_t kZero = 0;
+  const uint32_t used_bits = packed.width == 0 ? 0 : UINT32_MAX;
+  with_width(std::max<size_t>(packed.width, 1), [&]<class T>(T) {
+    const T* data = static_cast<const T*>(packed.width == 0 ? &kZero : packed.data);
+    const auto value = [=](uint32_t position, Int128 base) {
+      return static_cast<uint64_t>(data[position & used_bits]) + static_cast<uint64_t>(base);
+    };
+    if (set.bitmap) {
+      keep_listed([=, &bitmap = *set.bitmap](uint32_t position) {
+        return bitmap.contains(value(position, delta));
+      });
+    } else {
+      keep_listed([=, &bloom = *set.bloom, base = packed.base](uint32_t position) {
+        return bloom.may_contain(static_cast<int64_t>(value(position, base)));
+      });
+    }
+  });
+}
+
+void Selection::keep_matches(const ColumnChunk& chunk, const SimplePattern& pattern, bool negated) {
+  const bool coded = chunk.encoding == Encoding::Dictionary;
+  if (!coded && !listed_ && !pattern.middles.empty() && count() * 8 > rows_) {
+    search_all(chunk.strings, pattern, negated);
+    return;
+  }
+  const auto passes = [&](size_t entry) {
+    return pattern.matches(chunk.strings.text(entry), kernels_) != negated;
+  };
+  if (!coded) {
+    keep_listed([&](uint32_t position) { return passes(first_ + position); });
+    return;
+  }
+  enum class Verdict : uint8_t { Unknown, Passes, Fails };
+  std::vector<Verdict> verdicts(chunk.strings.count);
+  with_width(std::max<size_t>(chunk.integers.width, 1), [&]<class T>(T) {
+    keep_listed([&](uint32_t position) {
+      const size_t code = chunk.integers.width == 0
+                              ? 0
+                              : static_cast<const T*>(chunk.integers.data)[first_ + position];
+      if (verdicts[code] == Verdict::Unknown) {
+        verdicts[code] = passes(code) ? Verdict::Passes : Verdict::Fails;
+      }
+      return verdicts[code] == Verdict::Passes;
+    });
+  });
+}
+
+// Searches the text of all rows at once for the pattern's longest part, and looks only at the rows
+// where that turns up.
+void Selection::search_all(const PackedStrings& strings, const SimplePattern& pattern,
+                           bool negated) {
+  const std::string& needle = *std::ranges::max_element(pattern.middles, {}, &std::string::size);
+  const uint32_t* offsets = strings.offsets + first_;
+  const char* end = strings.bytes + offsets[rows_];
+  const double rows_per_byte = static_cast<double>(rows_) / (offsets[rows_] - offsets[0] + 1);
+  auto* matched = positions_.as<uint64_t>();
+  std::fill_n(matched, mask_words(rows_), 0);
+  for (size_t row = 0; const char* hit = kernels_.find(strings.bytes + offsets[row], end, needle);
+       ++row) {
+    // Guesses the row from the mean length, and walks the rest of the way.
+    const auto at = static_cast<uint32_t>(hit - strings.bytes);
+    row = std::min(row + static_cast<size_t>((at - offsets[row]) * rows_per_byte), rows_ - 1);
+    while (offsets[row] > at) {
+      --row;
+    }
+    while (offsets[row + 1] <= at) {
+      ++row;
+    }
+    matched[row / 64] |= uint64_t{pattern.matches(strings.text(first_ + row), kernels_)}
+                         << (row % 64);
+  }
+  for (size_t word = 0; word < mask_words(rows_); ++word) {
+    mask_.as<uint64_t>()[word] &= negated ? ~matched[word] : matched[word];
+  }
+  count_.reset();
+}
+
+}  // namespace crosswind

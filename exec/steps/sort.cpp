@@ -1,0 +1,178 @@
+// Lowers ORDER BY: normalizes the keys, fills a Sorter, and reads it in order.
+#include "exec/steps/keys.h"
+#include "exec/steps/lowering.h"
+#include "exec/steps/sorter.h"
+#include "functions/operator_primitives.h"
+
+namespace crosswind {
+namespace {
+
+// Something to compare, which is never NULL.
+struct Term {
+  Scalar value;
+  bool descending = false;
+};
+
+// A nullable key is two terms: whether it has a value, and then the value.
+std::vector<Term> terms_of(Stream& stream, const Sort& sort) {
+  std::vector<Term> terms;
+  for (const SortKey& key : sort.keys) {
+    Scalar value = canonical(stream.program(), stream.column(key.column.id));
+    if (value.shape.nullable) {
+      terms.push_back({stream.emitter().boolean(value.valid), !key.nulls_first});
+    }
+    value.shape.nullable = false;
+    value.valid = kTrue;
+    terms.push_back({value, key.descending});
+  }
+  return terms;
+}
+
+// Packs as many terms from the front as fit into one Int64, and removes them.
+std::optional<Slot> pack_leading(Program& program, std::span<const Term>& terms) {
+  KeyPacking packing;
+  std::vector<Scalar> values;
+  for (; !terms.empty() && packing.add(terms.front().value.shape); terms = terms.subspan(1)) {
+    Scalar value = terms.front().value;
+    if (terms.front().descending) {
+      // Mirrors the value within its range.
+      const auto wide = [&](Int128 bound) { return program.integer(bound, Physical::Int64); };
+      const Slot from_top = program.emit(
+          primitives::subtract(Physical::Int64),
+          {wide(value.shape.range.max), program.convert(value.value, Physical::Int64)});
+      value.value =
+          program.emit(primitives::add(Physical::Int64), {from_top, wide(value.shape.range.min)});
+    }
+    values.push_back(value);
+  }
+  return values.empty() ? std::nullopt : std::optional(packing.pack(program, values));
+}
+
+// Removes the terms that the lead decides whole.
+Slot emit_lead(Program& program, std::span<const Term>& terms) {
+  // A lead of only a NULL flag would tell nothing apart, so it takes in some of the next term.
+  const bool flag_first = terms.size() > 1 && terms[0].value.shape.type == kBoolean &&
+                          !packing_of({terms[0].value.shape, terms[1].value.shape});
+  if (!flag_first) {
+    if (const std::optional<Slot> packed = pack_leading(program, terms)) {
+      return *packed;
+    }
+  }
+  if (terms.empty()) {
+    return program.integer(0, Physical::Int64);
+  }
+  const auto& [value, descending] = terms[flag_first ? 1 : 0];
+  const Physical physical = std::max(value.shape.physical(), Physical::Int64);
+  const Slot lead =
+      program.emit(primitives::sort_lead(physical),
+                   {program.convert(value.value, physical), Immediate{descending ? -1 : 0}});
+  if (!flag_first) {
+    return lead;
+  }
+  const Int128 extreme = terms[0].descending ? INT64_MAX : INT64_MIN;
+  return program.select(terms[0].value.value, lead, program.integer(extreme, Physical::Int64));
+}
+
+class SortedSource : public Source {
+ public:
+  SortedSource(std::shared_ptr<Sorter> sorter, size_t morsel_size,
+               std::span<const Sorter::Entry> entries, Slot address)
+      : sorter_(std::move(sorter)),
+        entries_(entries),
+        morsel_size_(morsel_size),
+        address_(address) {}
+
+  size_t split() override { return (entries_.size() + morsel_size_ - 1) / morsel_size_; }
+  std::unique_ptr<Reader> reader(const Frame& frame, size_t /*worker*/) override {
+    return std::make_unique<EntryReader>(*this, frame);
+  }
+
+ private:
+  class EntryReader : public Reader {
+   public:
+    EntryReader(const SortedSource& source, const Frame& frame) : source_(source), frame_(frame) {}
+
+    void open(size_t morsel) override {
+      left_ = source_.entries_.subspan(morsel * source_.morsel_size_);
+      left_ = left_.first(std::min(left_.size(), source_.morsel_size_));
+    }
+
+    size_t next() override {
+      const size_t rows = std::min(left_.size(), frame_.capacity());
+      if (auto* addresses = frame_.vector<Address>(source_.address_)) {
+        std::ranges::transform(left_.first(rows), addresses, &Sorter::Entry::row);
+      }
+      left_ = left_.subspan(rows);
+      return rows;
+    }
+
+   private:
+    const SortedSource& source_;
+    const Frame& frame_;
+    std::span<const Sorter::Entry> left_;
+  };
+
+  std::shared_ptr<Sorter> sorter_;
+  std::span<const Sorter::Entry> entries_;
+  size_t morsel_size_;
+  Slot address_;
+};
+
+}  // namespace
+
+Stream lower_sort(Execution& execution, const Node& node, const ColumnSet& needed) {
+  const Sort& sort = *node.as<Sort>();
+  Stream input = lower_input(execution, node, 0, needed);
+  Program& program = input.program();
+  const auto word = [](Slot slot) { return Scalar{Shape::of(kBigInt, false), slot}; };
+
+  const std::vector<Term> all_terms = terms_of(input, sort);
+  std::span<const Term> terms = all_terms;
+  const Slot lead = emit_lead(program, terms);
+  const auto top = std::make_shared<std::vector<Sorter::TopK>>(execution.threads());
+  if (sort.limit) {
+    const StateId boundary =
+        program.add_state([top](size_t worker) { return &(*top)[worker].boundary; });
+    input.filter(program.emit(primitives::within_boundary(), {boundary, lead}));
+  }
+
+  RowLayout layout;
+  std::vector<Scalar> values{word(lead)};
+  std::vector<Sorter::TieBreaker> tie_breakers;
+  layout.add(values.back().shape);
+  while (!terms.empty()) {
+    Term term = terms.front();
+    if (const std::optional<Slot> packed = pack_leading(program, terms)) {
+      term = {word(*packed)};
+    } else {
+      terms = terms.subspan(1);
+    }
+    values.push_back(term.value);
+    tie_breakers.push_back(
+        {layout.add(term.value.shape).offset, term.value.shape.physical(), term.descending});
+  }
+  std::map<ColumnId, Field> fields;
+  for (const ColumnRef& column : outputs_among(node, needed)) {
+    values.push_back(input.column(column.id));
+    fields[column.id] = layout.add(values.back().shape);
+  }
+
+  const auto sorter =
+      std::make_shared<Sorter>(execution, layout, std::move(tie_breakers), sort.limit, top);
+  sorter->emit_append(program, layout, values);
+  input.run(sorter);
+
+  const Finalization finalization(execution, node);
+  const std::span<const Sorter::Entry> entries = sorter->sort();
+  execution.profile_of(node).memory_bytes += sorter->bytes() + entries.size_bytes();
+  Stream output(execution, node, entries.size());
+  const Slot row = output.program().add_slot(Physical::Int64);
+  output.set_source(
+      std::make_shared<SortedSource>(sorter, execution.morsel_size(entries.size()), entries, row));
+  for (const auto& [id, field] : fields) {
+    field.define(output, id, row);
+  }
+  return output;
+}
+
+}  // namespace crosswind

@@ -1,0 +1,143 @@
+#include "exec/steps/stream.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "expression/evaluate.h"
+
+namespace crosswind {
+namespace {
+
+bool is_costly(const ExprPtr& expr) {
+  return expr->kind == ExprKind::Call || expr->type == kVarchar ||
+         std::ranges::any_of(expr->children, is_costly);
+}
+
+}  // namespace
+
+Stream::Stream(Execution& execution, const Node& owner, size_t rows)
+    : size{rows, {static_cast<double>(rows)}}, execution_(&execution), owner_(&owner) {
+  start();
+}
+
+void Stream::start() {
+  chain_.push_back(std::make_unique<Pipeline>());
+  pipeline().source_owner = owner_;
+  placed_instructions_ = 0;
+  columns_.clear();
+  clustering.clear();
+}
+
+Emitter Stream::emitter() {
+  return {program(), [this](ColumnId id) { return column(id); }, std::max(1.0, size.expected.rows)};
+}
+
+void Stream::define(ColumnId id, const Scalar& scalar) {
+  define(id, [scalar] { return scalar; });
+}
+
+Scalar Stream::column(ColumnId id) {
+  const auto found = columns_.find(id);
+  ensure(found != columns_.end(), "a plan reads a column that its input lacks");
+  const Scalar scalar = found->second();
+  define(id, scalar);
+  return scalar;
+}
+
+std::vector<Scalar> Stream::columns(const std::vector<ColumnRef>& columns) {
+  std::vector<Scalar> scalars;
+  scalars.reserve(columns.size());
+  for (const ColumnRef& wanted : columns) {
+    scalars.push_back(column(wanted.id));
+  }
+  return scalars;
+}
+
+void Stream::share_clustering(ColumnId original, ColumnId copy) {
+  if (const auto found = clustering.find(original); found != clustering.end()) {
+    clustering[copy] = found->second;
+  }
+}
+
+void Stream::end_map_step() {
+  const auto fresh = std::span(program().instructions()).subspan(placed_instructions_);
+  if (!fresh.empty()) {
+    pipeline().steps.push_back({MapStep{{fresh.begin(), fresh.end()}}, owner_});
+    placed_instructions_ += fresh.size();
+  }
+}
+
+void Stream::enter(const Node& node) {
+  end_map_step();
+  owner_ = &node;
+}
+
+void Stream::leave(const Node& node) {
+  pipeline().exits.push_back({&node, pipeline().steps.size()});
+  size.expected.rows = std::min(node.estimate.rows, static_cast<double>(size.at_most));
+}
+
+void Stream::filter(Slot condition) {
+  if (condition != kTrue) {
+    end_map_step();
+    pipeline().steps.push_back({FilterStep{condition}, owner_});
+  }
+}
+
+// Cheap conjuncts are tested together, without a branch. Those that call a function or read text
+// come after them, each on the rows left, and those that can fail come last and together.
+void Stream::filter_by(const ExprList& conjuncts) {
+  ExprList cheap;
+  ExprList costly;
+  ExprList fallible;
+  for (const ExprPtr& conjunct : conjuncts) {
+    (conjuncts.size() == 1          ? cheap
+     : bounds_of(conjunct).may_fail ? fallible
+     : is_costly(conjunct)          ? costly
+                                    : cheap)
+        .push_back(conjunct);
+  }
+  filter(emitter().condition(cheap));
+  for (const ExprPtr& conjunct : costly) {
+    filter(emitter().condition({conjunct}));
+  }
+  filter(emitter().condition(fallible));
+}
+
+Slot Stream::expand(Slot count, uint64_t largest_count) {
+  // No query lives to see this many rows.
+  constexpr UInt128 kCountless = UInt128{1} << 62;
+  size.at_most = std::min(size.at_most * largest_count, kCountless);
+  end_map_step();
+  const Slot index = program().add_slot(Physical::Int32);
+  pipeline().steps.push_back({ExpandStep{count, index}, owner_});
+  return index;
+}
+
+void Stream::add(BatchStep step) {
+  end_map_step();
+  pipeline().steps.push_back({std::move(step), owner_});
+}
+
+void Stream::finish(std::shared_ptr<Sink> sink, const std::vector<Slot>& read_by_sink) {
+  end_map_step();
+  pipeline().sink = std::move(sink);
+  pipeline().sink_owner = owner_;
+  allocate_slots(pipeline(), read_by_sink);
+}
+
+void Stream::run(std::shared_ptr<Sink> sink, const std::vector<Slot>& read_by_sink) {
+  finish(std::move(sink), read_by_sink);
+  execution_->run(chain_);
+  // The hash tables that it probed die with it.
+  columns_.clear();
+  clustering.clear();
+  chain_.clear();
+}
+
+void Stream::chain(std::shared_ptr<Sink> sink) {
+  finish(std::move(sink), {});
+  start();
+}
+
+}  // namespace crosswind

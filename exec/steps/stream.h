@@ -1,0 +1,73 @@
+// A pipeline under construction: the rows that an operator gives, as code not yet run.
+//
+// Each operator takes its input's stream and adds steps to it. One that must see all rows first
+// ends the stream in a sink, runs it, and starts another that reads the sink.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "exec/steps/execution.h"
+#include "expression/emitter.h"
+
+namespace crosswind {
+
+class Stream {
+ public:
+  // How many rows flow at the current end.
+  struct Size {
+    UInt128 at_most = 0;  // Proven, and so able to size a sum.
+    Estimate expected;
+  };
+
+  // Starts at `owner` with at most so many rows. The source is set later, once its slots exist.
+  Stream(Execution& execution, const Node& owner, size_t rows);
+
+  Execution& execution() const { return *execution_; }
+  Program& program() const { return pipeline().program; }
+  Emitter emitter();
+  void set_source(std::shared_ptr<Source> source) { pipeline().source = std::move(source); }
+
+  // A column is computed or loaded where it is first used, so filters before that need not move it.
+  void define(ColumnId id, std::function<Scalar()> produce) { columns_[id] = std::move(produce); }
+  void define(ColumnId id, const Scalar& scalar);
+  Scalar column(ColumnId id);
+  std::vector<Scalar> columns(const std::vector<ColumnRef>& columns);
+
+  // Columns whose values arrive in ascending order. Calling the function makes the source keep
+  // equal values within one morsel.
+  std::map<ColumnId, std::function<void()>> clustering;
+  // Notes that `copy` equals `original`.
+  void share_clustering(ColumnId original, ColumnId copy);
+
+  Size size;
+
+  // What follows is `node`'s work.
+  void enter(const Node& node);
+  // The rows at this point are `node`'s output.
+  void leave(const Node& node);
+  void filter(Slot condition);
+  void filter_by(const ExprList& conjuncts);
+  // Gives the slot that numbers the copies. No row has over `largest_count`.
+  Slot expand(Slot count, uint64_t largest_count);
+  void add(BatchStep step);
+
+  // Ends the stream in the sink, and runs it.
+  void run(std::shared_ptr<Sink> sink, const std::vector<Slot>& read_by_sink = {});
+  // Ends this pipeline in the sink, and starts the next of the chain, with no columns or source.
+  void chain(std::shared_ptr<Sink> sink);
+
+ private:
+  Pipeline& pipeline() const { return *chain_.back(); }
+  void start();
+  void end_map_step();
+  void finish(std::shared_ptr<Sink> sink, const std::vector<Slot>& read_by_sink);
+
+  Execution* execution_;
+  Chain chain_;
+  const Node* owner_;
+  size_t placed_instructions_ = 0;
+  std::map<ColumnId, std::function<Scalar()>> columns_;
+};
+
+}  // namespace crosswind

@@ -1,0 +1,61 @@
+// The source that reads a table. It prunes partitions by their statistics, tests predicates and
+// join filters on encoded data, and decodes the other columns only for the rows that pass.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "exec/steps/scan_predicates.h"
+
+namespace crosswind {
+
+class TableScan : public Source {
+ public:
+  TableScan(Execution& execution, const Node& node);
+
+  // The column at a position of Scan::columns, as new slots that the scan will fill.
+  Scalar output(Program& program, size_t position);
+  const ExprList& untested_predicates() const { return predicates_.rest; }
+
+  // Whether the column ascends through the table, in runs short enough to share out.
+  bool is_clustered(size_t position) const;
+  // Ends morsels only where the column's value changes.
+  void align_morsels(size_t position) {
+    column_at(position);
+    aligned_ = position;
+  }
+
+  size_t split() override;
+  std::unique_ptr<Reader> reader(const Frame& frame, size_t worker) override;
+
+ private:
+  class ScanReader;
+
+  struct Output {
+    std::optional<StoredColumn> column;  // Narrowed by the tests. None for the row id.
+    Scalar scalar;
+  };
+
+  const StoredColumn* column_at(size_t position);
+  // What the values or merged codes of a partition's column lie in; empty if all are NULL.
+  Range bounds_in(size_t partition, size_t position) const;
+  bool is_pruned(size_t partition) const;
+  uint64_t end_of_run(uint64_t row) const;
+  std::pair<uint64_t, uint64_t> rows_of(size_t morsel) const;
+
+  Execution& execution_;
+  const Node& node_;
+  const Scan& scan_;
+  const TableVersion& version_;
+  std::vector<std::optional<StoredColumn>> columns_;  // By position, made on first use.
+  ScanPredicates predicates_;
+  std::vector<Output> outputs_;
+  std::optional<size_t> aligned_;
+  std::vector<bool> pruned_;
+  std::vector<std::pair<uint64_t, uint64_t>> morsels_;  // From one row id up to another.
+};
+
+// The partition that holds a row id.
+size_t partition_of(const TableVersion& version, uint64_t row);
+
+}  // namespace crosswind
