@@ -29,10 +29,15 @@ def test_csv_format_tells_null_from_empty(command):
 
 
 def test_json_format_keeps_every_digit_and_column(command):
-    text = command("sql", "--format", "json", "-c", ROWS.replace("*", "*, -n as n")).stdout
+    text = command("sql", "--format", "json", "-c", ROWS.replace("*", "*, -n as name")).stdout
     first, _, last = json.loads(text, parse_float=Decimal)
-    assert first == {"n": 1, "price": Decimal("12345678901234567890.5"), "name": 'a;"b"', "n_2": -1}
-    assert last == {"n": 300, "price": None, "name": None, "n_2": -300}
+    assert first == {
+        "n": 1,
+        "price": Decimal("12345678901234567890.5"),
+        "name": 'a;"b"',
+        "name_2": -1,
+    }
+    assert last == {"n": 300, "price": None, "name": None, "name_2": -300}
 
 
 def test_stored_text_does_not_steer_the_terminal(command):

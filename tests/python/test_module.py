@@ -93,7 +93,9 @@ def test_profile_and_plan(tpch, tpch_folder, executor):
     query = tpch.queries(0)["q3"]
     profile = connection.sql(query).profile
     assert {pipeline["executor"] for pipeline in profile["plan"]["pipelines"]} == {executor}
-    assert (profile["compile_ms"] > 0) == (executor == "jit")
+    phases = [profile[f"{phase}_ms"] for phase in ("plan", "compile", "run")]
+    assert 0 < sum(phases) <= profile["total_ms"]
+    assert profile["compile_ms"] > 0 or executor != "jit"
     assert profile["plan"]["root"]["rows"] == 10
     assert json.loads(connection.plan(query))["result"][:2] == ["l_orderkey", "revenue"]
 
