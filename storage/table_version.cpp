@@ -64,8 +64,7 @@ std::vector<int32_t> translate(const PackedStrings& own, const Dictionary& merge
     codes[code] = adjacent ? next : merged.lower_bound(own[code]);
     next = codes[code] + 1;
   }
-  // Codes rise strictly, so if the last is unchanged, all are.
-  return next == std::ssize(codes) ? std::vector<int32_t>() : codes;
+  return std::ssize(codes) == merged.size() ? std::vector<int32_t>() : codes;
 }
 
 std::unique_ptr<MergedDictionary> merge_dictionaries(const TableVersion& table, size_t column) {

@@ -26,7 +26,7 @@ struct ColumnStatistics {
 // The dictionaries of all partitions of a column, merged.
 struct MergedDictionary {
   std::shared_ptr<const Dictionary> dictionary;
-  // Per partition, the merged code of each of its own; empty where they are the same.
+  // Per partition, the merged code of each of its own; empty where it has them all.
   std::vector<std::vector<int32_t>> translations;
 };
 

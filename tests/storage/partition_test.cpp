@@ -231,7 +231,7 @@ TEST_F(Versions, MergeDictionaries) {
   const MergedDictionary& merged = *table.dictionary(0);
   EXPECT_EQ(merged.dictionary->size(), 4);
   EXPECT_EQ(merged.dictionary->entries()[2].view(), "c");
-  EXPECT_EQ(merged.translations, (std::vector<std::vector<int32_t>>{{}, {1, 3}, {}, {2}}));
+  EXPECT_EQ(merged.translations, (std::vector<std::vector<int32_t>>{{0, 1}, {1, 3}, {0}, {2}}));
 }
 
 TEST_F(Versions, HaveNoDictionaryForTooManyStrings) {
