@@ -32,6 +32,7 @@ crosswind_layer(sql PUBLIC crosswind_plan)
 crosswind_layer(optimizer PUBLIC crosswind_plan PRIVATE Boost::headers)
 crosswind_layer(exec PUBLIC crosswind_plan PRIVATE PkgConfig::highway LLVM::shared)
 crosswind_layer(engine PUBLIC crosswind_sql crosswind_optimizer crosswind_exec)
+include(cmake/bitcode.cmake)
 
 if(EXISTS ${PROJECT_SOURCE_DIR}/python/CMakeLists.txt AND NOT CROSSWIND_SANITIZE)
   add_subdirectory(python)

@@ -1,5 +1,6 @@
 #include "exec/execute.h"
 
+#include "exec/jit/jit_executor.h"
 #include "exec/pull/pull_executor.h"
 #include "exec/push/push_executor.h"
 #include "exec/steps/lowering.h"
@@ -10,6 +11,7 @@ const std::vector<Executor>& executors() {
   static const std::vector<Executor> kTable = {
       {"push", prepare_push},
       {"pull", prepare_pull},
+      {"jit", prepare_jit},
   };
   return kTable;
 }

@@ -110,9 +110,7 @@ Expansion& PipelineThread::begin_expansion(size_t step, size_t rows) {
     std::memcpy(expansion.vectors[static_cast<size_t>(slot)], frame_.vector(slot),
                 rows * width(slot));
   }
-  expansion.rows = rows;
-  expansion.row = 0;
-  expansion.index = 0;
+  expansion.progress = {rows};
   return expansion;
 }
 
@@ -126,10 +124,10 @@ size_t PipelineThread::expand(size_t index) {
   uint32_t* __restrict parents = positions_.as<uint32_t>();
   uint32_t* __restrict numbers = frame_.vector<uint32_t>(numbering);
   const size_t capacity = frame_.capacity();
-  const size_t input_rows = expansion.rows;
+  const size_t input_rows = expansion.progress.rows;
   size_t rows = 0;
-  uint32_t row = expansion.row;
-  uint32_t number = expansion.index;
+  uint32_t row = expansion.progress.row;
+  uint32_t number = expansion.progress.index;
   for (; row < input_rows; ++row, number = 0) {
     const size_t wanted = counts[row] - number;
     const size_t copies = std::min(wanted, capacity - rows);
@@ -146,8 +144,7 @@ size_t PipelineThread::expand(size_t index) {
       break;
     }
   }
-  expansion.row = row;
-  expansion.index = number;
+  expansion.progress = {input_rows, row, number};
   for (const Slot slot : step.live) {
     if (slot != numbering) {
       gather(expansion.vectors[static_cast<size_t>(slot)], width(slot), parents, rows,

@@ -11,13 +11,16 @@
 
 namespace crosswind {
 
+// How far a batch has been expanded.
+struct Progress {
+  uint64_t rows = 0;
+  uint64_t row = 0;    // Where to resume,
+  uint64_t index = 0;  // and with which copy.
+};
+
 // The input of an ExpandStep, set aside while its output passes through the frame.
 struct Expansion {
-  bool done() const { return row == rows; }
-
-  uint64_t rows = 0;
-  uint64_t row = 0;            // Where to resume,
-  uint64_t index = 0;          // and with which copy.
+  Progress progress;
   std::vector<void*> vectors;  // By slot.
   std::vector<Slot> slots;
   Block memory;
