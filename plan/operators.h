@@ -37,6 +37,9 @@ struct JoinFilterSource {
 struct JoinFilterTarget {
   JoinFilterId id = 0;
   ColumnId column = 0;  // One of the scan's, comparable to the key without a cast.
+  // The scan must treat equal values alike, so it may not pause the filter: a grouping above would
+  // else give partial groups, on which an expression could fail.
+  bool steady = false;
 };
 
 struct Scan {

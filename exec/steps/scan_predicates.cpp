@@ -102,14 +102,14 @@ class Classifier {
         result_.rest.push_back(predicate);
       }
     }
-    for (const auto& [id, column] : scan_.join_filters) {
+    for (const auto& [id, column, steady] : scan_.join_filters) {
       const auto filter = execution_.join_filters.find(id);
       const size_t position = position_of(column);
       const StoredColumn* stored = column_at_(position);
       if (filter != execution_.join_filters.end() && is_testable(stored) &&
           stored->shape.type.stored_as_integer() &&
           stored->shape.type.scale == filter->second->scale) {
-        add(position, filter->second->values, true);
+        add(position, filter->second->values, true, steady);
       }
     }
     return std::move(result_);
@@ -155,14 +155,14 @@ class Classifier {
     return pattern.has_value();
   }
 
-  void add(size_t column, const ValueSet& values, bool optional) {
+  void add(size_t column, const ValueSet& values, bool optional, bool steady = false) {
     auto test = std::ranges::find(result_.ranges, column, &ScanPredicates::RangeTest::column);
     if (test == result_.ranges.end()) {
       test = result_.ranges.insert(test, {column, column_at_(column)->shape.range});
     }
     test->range = test->range.intersect(values.range);
     if (values.bitmap || values.bloom) {
-      result_.sets.push_back({column, values, optional});
+      result_.sets.push_back({column, values, optional, steady});
     }
   }
 

@@ -32,6 +32,7 @@ struct ScanPredicates {
     size_t column;
     ValueSet values;
     bool optional;  // From a join filter, which may be skipped when it drops little.
+    bool steady;    // Unless it is this: see JoinFilterTarget.
   };
 
   struct LikeTest {

@@ -117,9 +117,9 @@ class TableScan::ScanReader : public Reader {
     constexpr size_t kRest = 31;
     std::ranges::sort(sets_, {}, &SetCounts::pass_rate);
     for (SetCounts& set : sets_) {
-      const auto& [position, values, optional] = *set.test;
+      const auto& [position, values, optional, steady] = *set.test;
       const size_t before = selection_.count();
-      if (before == 0 || (optional && set.tested > 0 && set.pass_rate() > kUseless &&
+      if (before == 0 || (optional && !steady && set.tested > 0 && set.pass_rate() > kUseless &&
                           set.skipped_stretches++ < kRest)) {
         continue;
       }

@@ -64,11 +64,11 @@ class Placement {
   // False if the filter is worth having in none of them.
   bool add_targets(const ColumnEstimate& keys, const std::vector<FilterableColumn>& candidates) {
     bool used = false;
-    for (const auto& [scan, column] : candidates) {
+    for (const auto& [scan, column, steady] : candidates) {
       const ColumnEstimate& values = *estimator_.estimate(scan).find(column.id);
       const double passing = keys.distinct * equality_selectivity(keys, values);
       if (passing <= kMostPassing) {
-        targets_[scan.get()].emplace(passing, JoinFilterTarget{next_id_, column.id});
+        targets_[scan.get()].emplace(passing, JoinFilterTarget{next_id_, column.id, steady});
         used = true;
       }
     }

@@ -10,7 +10,7 @@ namespace {
 // The part of a sub-plan that filters can enter, and how a value travels in it.
 class Reach {
  public:
-  explicit Reach(const NodePtr& root) { enter(root); }
+  explicit Reach(const NodePtr& root) { enter(root, false); }
 
   std::vector<FilterableColumn> columns_equal_to(ColumnId start) const {
     ColumnSet equal{start};
@@ -24,47 +24,52 @@ class Reach {
       }
     }
     std::vector<FilterableColumn> found;
-    for (const NodePtr& scan : scans_) {
+    for (const auto& [scan, grouped] : scans_) {
       const std::vector<TableColumn>& columns = scan->as<Scan>()->columns;
       const auto column = std::ranges::find_if(
           columns, [&](const TableColumn& one) { return equal.contains(one.column.id); });
       if (column != columns.end()) {
-        found.push_back({scan, column->column});
+        found.push_back({scan, column->column, grouped});
       }
     }
     return found;
   }
 
  private:
-  void enter(const NodePtr& node) {
+  // `grouped` says that accumulators above depend on getting each group whole or not at all.
+  void enter(const NodePtr& node, bool grouped) {
     if (node->as<Scan>() != nullptr) {
-      scans_.push_back(node);
+      scans_.emplace_back(node, grouped);
     } else if (const auto* join = node->as<HashJoin>()) {
-      enter_join(*join, node->inputs);
+      enter_join(*join, node->inputs, grouped);
     } else if (const auto* map = node->as<Map>()) {
       for (const auto& [column, expression] : map->columns) {
         if (expression->kind == ExprKind::Column) {
           equate(column.id, expression->column);
         }
       }
-      enter(node->inputs[0]);
-    } else if (const auto* all = node->as<UnionAll>()) {
+      enter(node->inputs[0], grouped);
+    } else if (const auto* aggregate = node->as<Aggregate>()) {
+      // It passes on only its keys, so a filter can enter it by nothing else.
+      enter(node->inputs[0], grouped || !aggregate->outputs.empty());
+    } else if (const auto* all = node->as<UnionAll>(); all != nullptr && !grouped) {
+      // Below a grouping, one input might apply the filter and another not.
       enter_union(*all, node->inputs);
-    } else if (treats_values_apart(*node)) {
-      enter(node->inputs[0]);
+    } else if (treats_rows_apart(*node)) {
+      enter(node->inputs[0], grouped);
     }
   }
 
   // Dropping rows from a padded, anti-joined or marking input would change other rows.
-  void enter_join(const HashJoin& join, const std::vector<NodePtr>& inputs) {
+  void enter_join(const HashJoin& join, const std::vector<NodePtr>& inputs, bool grouped) {
     if (join.kind == JoinKind::Full) {
       return;
     }
-    enter(inputs[0]);
+    enter(inputs[0], grouped);
     if (join.kind != JoinKind::Inner && join.kind != JoinKind::Semi) {
       return;
     }
-    enter(inputs[1]);
+    enter(inputs[1], grouped);
     for (const JoinKey& key : join.keys) {
       if (key.left->kind == ExprKind::Column && key.right->kind == ExprKind::Column) {
         equate(key.left->column, key.right->column);
@@ -78,17 +83,15 @@ class Reach {
       for (size_t c = 0; c < all.columns.size(); ++c) {
         links_.emplace_back(all.columns[c].id, all.sources[i][c]);
       }
-      enter(inputs[i]);
+      enter(inputs[i], false);
     }
   }
 
-  // Whether the rows with one value of an input column have no effect on those with another. A
-  // grouping passes on only its keys, so a filter that enters it drops whole groups. A limit would
-  // let other rows move up, and a shared sub-plan has other readers.
-  static bool treats_values_apart(const Node& node) {
+  // A limit would let other rows move up, and a shared sub-plan has other readers.
+  static bool treats_rows_apart(const Node& node) {
     const auto* sort = node.as<Sort>();
     return node.as<Filter>() != nullptr || node.as<Fetch>() != nullptr ||
-           node.as<Aggregate>() != nullptr || (sort != nullptr && !sort->limit);
+           (sort != nullptr && !sort->limit);
   }
 
   void equate(ColumnId a, ColumnId b) {
@@ -97,7 +100,7 @@ class Reach {
   }
 
   std::vector<std::pair<ColumnId, ColumnId>> links_;  // A filter on the first holds for the second.
-  std::vector<NodePtr> scans_;
+  std::vector<std::pair<NodePtr, bool>> scans_;       // And whether each is grouped.
 };
 
 }  // namespace
@@ -110,7 +113,7 @@ bool drops_unmatched_probe_rows(JoinKind kind, Side build) {
 }
 
 std::vector<FilterableColumn> filterable_columns(const NodePtr& probe, const ExprPtr& key) {
-  if (key->kind != ExprKind::Column) {
+  if (key->kind != ExprKind::Column || !key->type.stored_as_integer()) {
     return {};
   }
   return Reach(probe).columns_equal_to(key->column);

@@ -17,10 +17,11 @@ bool drops_unmatched_probe_rows(JoinKind kind, Side build);
 struct FilterableColumn {
   NodePtr scan;
   ColumnRef column;
+  bool steady = false;  // As in JoinFilterTarget.
 };
 
-// The scans that a filter on this key of the sub-plan's output may go to. Only a bare column has
-// any, and it has at most one column in each scan.
+// The scans that a filter on this key of the sub-plan's output may go to. Only a bare column of a
+// type stored as an integer has any, and it has at most one column in each scan.
 std::vector<FilterableColumn> filterable_columns(const NodePtr& probe, const ExprPtr& key);
 
 }  // namespace crosswind

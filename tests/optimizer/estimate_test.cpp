@@ -243,8 +243,9 @@ class JoinFilters : public Estimates {
 
   Names reached(const NodePtr& probe, ColumnRef key) const {
     Names names;
-    for (const auto& [scan, column] : filterable_columns(probe, make_column(key))) {
-      names.push_back(scan->as<Scan>()->alias + "." + plan.names[column.id]);
+    for (const auto& [scan, column, steady] : filterable_columns(probe, make_column(key))) {
+      names.push_back(scan->as<Scan>()->alias + "." + plan.names[column.id] +
+                      (steady ? " steady" : ""));
     }
     return names;
   }
@@ -286,7 +287,7 @@ TEST_F(JoinFilters, PassGroupingsAndRenamingsButNoLimit) {
   const ColumnRef made = plan.names.add("made", kInteger);
   const auto over = [&](Operator op) { return make_node(std::move(op), {sale.where()}); };
   const NodePtr grouped = over(Aggregate{{key}, {{made, Accumulator::Max, make_column(key)}}});
-  EXPECT_THAT(reached(grouped, key), ElementsAre("sale.item"));
+  EXPECT_THAT(reached(grouped, key), ElementsAre("sale.item steady"));
   EXPECT_THAT(reached(grouped, made), IsEmpty());
   EXPECT_THAT(reached(over(Map{{{made, make_column(key)}}}), made), ElementsAre("sale.item"));
   const ExprPtr doubled = make_arithmetic(Arithmetic::Add, make_column(key), make_column(key));
@@ -305,6 +306,11 @@ TEST_F(JoinFilters, KeepTheInputsOfAUnionApart) {
                          {{item["id"].id, item["id"].id}, {stock["item"].id, stock["shop"].id}}},
                 {item.where(), stock.where()});
   EXPECT_THAT(reached(all, second), ElementsAre("item.id", "stock.shop"));
+  EXPECT_THAT(reached(make_node(Aggregate{{second}}, {all}), second),
+              ElementsAre("item.id", "stock.shop"));
+  const Aggregate::Output most{plan.names.add("most", kInteger), Accumulator::Max,
+                               make_column(first)};
+  EXPECT_THAT(reached(make_node(Aggregate{{second}, {most}}, {all}), second), IsEmpty());
 }
 
 TEST_F(JoinFilters, AreLeftOutWhereTheyDropNothingOrAreOff) {
