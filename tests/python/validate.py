@@ -37,7 +37,7 @@ def build_reworded_workload(folder):
     (folder / "schema.sql").write_text(tpch.schema)
     for file in tpch.files.values():
         (folder / "data" / file.name).hardlink_to(file.resolve())
-    install = ["-m", "pip", "install", "--quiet", "--target", package, "duckdb==1.1.3"]
+    install = ["-m", "pip", "install", "--quiet", "--no-deps", "--target", package, "duckdb==1.1.3"]
     subprocess.run([sys.executable, *install], check=True)
     subprocess.run(
         [sys.executable, "-c", WRITE_QUERIES, folder / "queries"], cwd=package, check=True
