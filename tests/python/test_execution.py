@@ -1,0 +1,148 @@
+"""The executors' large-input paths, against DuckDB.
+
+Each query names the table or counter that it is there to exercise, so that a change of threshold
+cannot quietly leave a path untested.
+"""
+
+import pytest
+
+import crosswind
+from crosswind.answers.reference import compute_reference
+from crosswind.answers.sameness import find_difference
+from crosswind.engines.duck import connect_duckdb
+
+SCHEMA = {
+    "fact": """id bigint, run int, slow int, dense int, sparse bigint, few int, maybe int,
+               price decimal(12, 2), huge decimal(38, 4), ratio double, flag boolean, day date,
+               kind varchar, drift varchar, note varchar, late int""",
+    "dim": "dense int, sparse bigint, few int, maybe int, weight decimal(9, 3), name varchar",
+}
+ROWS = {
+    "fact": """
+        select i as id, (i // 4)::int as run, (i // 900)::int as slow, (h % 30000)::int as dense,
+               (h % 30000) * 99991234567 as sparse, (h % 7 - 3)::int as few,
+               case when h % 5 > 0 then (h // 8 % 1000 + 50)::int end as maybe,
+               ((h % 2000000 - 500000) * 0.01)::decimal(12, 2) as price,
+               ((h % 1000003)::hugeint * 10000000000000000000000)::decimal(38, 4) as huge,
+               case h % 101 when 0 then null when 1 then 'nan'::double when 2 then -0.0
+                    else h % 4001 / 8.0 end::double as ratio,
+               case when h % 11 > 0 then h % 3 = 0 end as flag,
+               date '1995-01-01' + (h // 16 % 3000)::int as day,
+               case when h % 13 > 0 then 'kind number ' || h // 32 % 40 end as kind,
+               'drift ' || (i // 5000 + h % 3) as drift,
+               case when h % 17 > 0 then substring(md5(i::varchar), 1, (h % 33)::int) end as note,
+               case when i > 90000 then (h % 90 + 1000)::int end as late
+        from (select i, (hash(i) >> 8)::bigint as h from range(150000) t(i))""",
+    "dim": """
+        select (i * 2)::int as dense, i * 2 * 99991234567 as sparse, (i % 9 - 4)::int as few,
+               case when i % 7 > 0 then (i % 1500)::int end as maybe,
+               (i % 977 * 0.125)::decimal(9, 3) as weight, substring(md5(i::varchar), 1, 14) as name
+        from range(20000) t(i)""",
+}
+ALL = "count(*), count(maybe), sum(price), sum(maybe), min(day), max(maybe), min(note), max(kind)"
+SUMS = "count(*), sum(f.price), sum(d.weight), min(d.name)"
+
+QUERIES = [
+    # Scans
+    ("", f"select {ALL} from fact where few > -3 and day < '2002-06-01'"),
+    ("", f"select {ALL} from fact where price between 10.005 and 99.999 and maybe <> 77"),
+    (
+        "",
+        f"select {ALL} from fact where kind in ('kind number 3', 'kind number 31') or kind is null",
+    ),
+    ("", f"select {ALL} from fact where drift in ('drift 4', 'drift 22') and slow % 3 = 1"),
+    ("", f"select {ALL} from fact where slow between 17 and 99 and flag"),
+    ("", f"select {ALL} from fact where late < 1040"),
+    ("", f"select {ALL} from fact where note like '%ab%c%'"),
+    ("", f"select {ALL} from fact where note not like '1%ff%e' and note not like '%00%'"),
+    ("", f"select {ALL} from fact where dense < 300 and note like '%a%'"),
+    ("", f"select {ALL} from fact where dense in (1, 5, 77, 300, 301, 999, 4000, 4002, 29999, -1)"),
+    ("", "select * from fact where dense % 97 = 0"),
+    # Groupings
+    ("direct", f"select few, flag, {ALL} from fact group by few, flag"),
+    ("direct", f"select dense, {ALL} from fact group by dense"),
+    ("direct", "select late, sum(huge), min(huge), min(ratio), max(ratio) from fact group by late"),
+    ("direct", "select year(day), upper(drift), avg(price), bool_or(flag) from fact group by 1, 2"),
+    ("runs, clustered", f"select run, {ALL} from fact where few <> 0 group by run"),
+    ("runs, clustered", "select run, sum(few) from fact where slow % 50 < 9 group by run"),
+    ("hashed, clustered", "select run, flag, sum(price) from fact group by run, flag"),
+    ("hashed", f"select sparse, {ALL} from fact group by sparse"),
+    ("hashed", "select dense, maybe, day, sum(price) from fact group by dense, maybe, day"),
+    ("hashed, compared", "select note, flag, count(*), max(kind) from fact group by note, flag"),
+    ("hashed, compared", "select ratio + 0, huge > 0, count(*) from fact group by 1, 2"),
+    ("hashed, compared", "select huge, count(*) from fact group by huge"),
+    # Joins
+    ("dense, unique", f"select {SUMS} from fact f join dim d on f.dense = d.dense and d.few = 1"),
+    ("dense, unique", f"select {SUMS} from fact f left join dim d on f.dense = d.dense"),
+    ("dense, unique", f"select {SUMS} from fact f join dim d on f.run = d.dense and d.few < 0"),
+    ("dense", f"select {SUMS} from fact f join dim d on f.maybe = d.maybe and f.few < d.few"),
+    ("dense", f"select {SUMS} from fact f left join dim d on f.maybe = d.maybe and f.few = d.few"),
+    (
+        "hashed, unique",
+        f"select {SUMS} from fact f join dim d on f.sparse = d.sparse and d.few > 2",
+    ),
+    ("hashed, unique", f"select {SUMS} from fact f left join dim d on f.note = d.name"),
+    ("hashed", f"select {SUMS} from fact f join dim d on f.ratio = d.weight::double"),
+    ("", f"select {SUMS} from fact f join dim d on f.price = d.weight"),
+    ("", f"select {SUMS} from fact f full join dim d on f.maybe = d.maybe and f.few > d.few + 5"),
+    ("", f"select {SUMS} from dim d left join fact f on f.maybe = d.maybe and f.few = d.few"),
+    ("", "select count(*), sum(a.few) from fact a join fact b on a.huge = b.huge and a.id < b.id"),
+    (
+        "",
+        """select name from dim d where not exists
+           (select * from fact f where f.maybe = d.maybe and f.price > d.weight * 200)""",
+    ),
+    (
+        "",
+        f"""select {ALL} from fact f where exists
+            (select * from dim d where f.maybe = d.maybe and f.few > d.few + 5)""",
+    ),
+    ("", "select maybe in (select maybe from dim where few = 0), count(*) from fact group by 1"),
+    # Sorts
+    ("", "select id, note from fact order by note desc, id"),
+    ("", "select id from fact order by flag nulls first, ratio desc, huge, id desc"),
+    (
+        "",
+        "select id, price from fact order by kind, maybe desc nulls last, price, id offset 140000",
+    ),
+    ("", "select * from fact order by id desc limit 20"),
+    ("", "select note, kind from fact order by note nulls first, id limit 3000 offset 9000"),
+    ("", "select count(*) from (select * from fact where few = 1 limit 9000 offset 100)"),
+]
+
+CONFIGURATIONS = [
+    {"executor": "push", "threads": 2},
+    {"executor": "jit", "threads": 3, "morsel_size": 7001, "batch_size": 300},
+    {"executor": "pull", "threads": 1, "simd": "portable", "batch_size": 50, "pruning": "off"},
+]
+
+
+@pytest.fixture(scope="module")
+def engines(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("execution")
+    with connect_duckdb(":memory:") as judge, crosswind.connect() as ours:
+        for table, columns in SCHEMA.items():
+            judge.execute(f"create table {table} as {ROWS[table]}")
+            judge.execute(f"copy {table} to '{folder}/{table}.parquet'")
+            ours.sql(f"create table {table} ({columns}) with (partition_rows = 40001)")
+            ours.sql(f"copy {table} from '{folder}/{table}.parquet'")
+        yield judge, ours
+
+
+def tables_in(node):
+    return {node.get("choices", {}).get("table", "")}.union(*map(tables_in, node.get("inputs", [])))
+
+
+@pytest.mark.parametrize(("table", "query"), QUERIES, ids=range(len(QUERIES)))
+def test_answer_matches_duckdb(engines, table, query):
+    judge, ours = engines
+    reference = compute_reference(judge, query)
+    assert reference.count > 0
+    for configuration in CONFIGURATIONS:
+        for name, value in configuration.items():
+            ours.sql(f"set {name} = '{value}'")
+        result = ours.sql(query)
+        for name in configuration:
+            ours.sql(f"reset {name}")
+        assert find_difference(result.to_arrow(), reference) is None, configuration
+        assert table in tables_in(result.profile["plan"]["root"])
