@@ -28,12 +28,13 @@ def print_comparison(console: Console, comparison: Comparison) -> None:
     )
     if any(standing.without_compile for standing in comparison.standings):
         console.print(wording.JIT_NOTE)
+    grids = [wording.summary_grid(comparison), wording.load_grid(comparison)]
     if len(comparison.standings) <= MOST_QUERY_COLUMNS:
-        for table in query_tables(console, comparison):
-            console.print(table)
-    for grid in (wording.summary_grid(comparison), wording.load_grid(comparison)):
+        grids.insert(0, query_grid(comparison))
+    for grid in grids:
         if grid.rows:
-            console.print(make_table(grid))
+            for columns in split_columns(grid, console.width):
+                console.print(make_table(grid, columns))
     failures = comparison.failures
     for query, trial in failures[:MOST_FAILURES]:
         where = f"{trial['status']}: {query} under {trial['configuration']}"
@@ -45,34 +46,39 @@ def print_comparison(console: Console, comparison: Comparison) -> None:
         console.print(finding)
 
 
-def query_tables(console: Console, comparison: Comparison) -> list[Table]:
-    """A column per contender, in as many tables as it takes to fit the terminal."""
-    names = ["query", *comparison.queries]
-    groups: list[list[list[str]]] = [[names]]
-    for standing in comparison.standings:
-        column = query_column(comparison, standing)
-        width = sum(max(map(len, cells)) + 3 for cells in [*groups[-1], column])
-        if width > console.width and len(groups[-1]) > 1:
-            groups.append([names])
-        groups[-1].append(column)
-    lines = ([list(cells) for cells in zip(*group, strict=True)] for group in groups)
-    return [make_table(wording.Grid(header, rows)) for header, *rows in lines]
+def query_grid(comparison: Comparison) -> wording.Grid:
+    columns = [query_column(comparison, standing) for standing in comparison.standings]
+    return wording.Grid(
+        ["query", *(standing.label for standing in comparison.standings)],
+        [list(row) for row in zip(comparison.queries, *columns, strict=True)],
+    )
 
 
 def query_column(comparison: Comparison, standing: Standing) -> list[str]:
     cells = [wording.query_cell(comparison, standing, query) for query in comparison.queries]
     widths = [max(map(len, parts)) for parts in zip(*cells, strict=True)]
-    aligned = (
+    return [
         " ".join(part.rjust(width) for part, width in zip(cell, widths, strict=True) if width)
         for cell in cells
-    )
-    return [standing.label, *aligned]
+    ]
 
 
-def make_table(grid: wording.Grid) -> Table:
+def split_columns(grid: wording.Grid, width: int) -> list[list[int]]:
+    """Groups of columns that fit the terminal. Each starts with the rows' names."""
+    widths = [max(map(len, column)) + 2 for column in zip(grid.header, *grid.rows, strict=True)]
+    groups = [[0, 1]]
+    for column in range(2, len(widths)):
+        if sum(widths[index] for index in [*groups[-1], column]) > width:
+            groups.append([0])
+        groups[-1].append(column)
+    return groups
+
+
+def make_table(grid: wording.Grid, columns: list[int]) -> Table:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for index, name in enumerate(grid.header):
-        table.add_column(Text(name), justify="right" if index else "left", overflow="fold")
+    for column in columns:
+        name = Text(grid.header[column])
+        table.add_column(name, justify="right" if column else "left", overflow="fold")
     for row in grid.rows:
-        table.add_row(*map(Text, row))
+        table.add_row(*(Text(row[column]) for column in columns))
     return table
