@@ -9,26 +9,28 @@
 namespace crosswind {
 namespace {
 
-// Nanoseconds for each row.
-constexpr double kBuild = 5;
+// Nanoseconds for each row, or for each word of it.
+constexpr double kBuild = 2.5;
 constexpr double kBuildKeysOnly = 1.5;  // Setting a bit.
-constexpr double kBuildDuplicates = 3;
-constexpr double kBuildHashed = 4;
+constexpr double kBuildUnsorted = 2.5;  // An atomic write that neighbouring keys do not share.
+constexpr double kBuildSlots = 14;      // The counting sort that hashed or repeated keys need.
 constexpr double kStoreWord = 1;
+constexpr double kBitmapWord = 1.5;  // Clearing, counting and ranking it.
 constexpr double kExactFilter = 0.5;
 constexpr double kBloomFilter = 1.5;
 constexpr double kProbe = 1.5;
-constexpr double kProbeHashed = 1.5;
+constexpr double kProbeHashed = 3;
+constexpr double kProbeDuplicates = 3;
 constexpr double kCacheMiss = 7;
 constexpr double kMatch = 1;
 constexpr double kResidual = 2;
 constexpr double kGatherWord = 0.4;
 constexpr double kOutput = 0.5;
-constexpr double kMaterialize = 3;
+constexpr double kMaterialize = 2;
 constexpr double kScanColumn = 0.3;
 constexpr double kGroup = 4;
 
-constexpr double kLargestDenseSpan = 0x1p28;
+constexpr double kLargestDenseSpan = 0x1p27;
 // Random accesses begin to miss at this size, and all do at 64 times it.
 constexpr double kCachedBytes = 0x1p19;
 
@@ -36,11 +38,18 @@ double miss_share(double bytes) {
   return bytes <= kCachedBytes ? 0 : std::min(std::log2(bytes / kCachedBytes) / 6, 1.0);
 }
 
-std::optional<double> dense_span(const ColumnEstimate& key) {
-  if (!key.range || static_cast<double>(key.range->span()) > kLargestDenseSpan) {
-    return std::nullopt;
-  }
-  return static_cast<double>(key.range->span());
+// The bits of a bitmap with one for each possible key.
+double span_of(const ColumnEstimate& key) {
+  return key.range ? static_cast<double>(key.range->span()) + 1 : kMostRows;
+}
+
+bool is_dense(double span, double keys) { return span <= std::max(kLargestDenseSpan, 128 * keys); }
+
+double filter_cost(double span, double keys, bool probe_sorted) {
+  const bool exact = is_dense(span, keys);
+  const double misses = probe_sorted ? 0 : miss_share(exact ? span / 8 : 2 * keys);
+  // A filter's accesses are independent, so their misses overlap.
+  return (exact ? kExactFilter : kBloomFilter) + misses * kCacheMiss / 2;
 }
 
 // What a sub-plan spends in proportion to the rows that its scans let through.
@@ -141,17 +150,17 @@ double CostModel::width(const RelationSet& set) const {
   return words;
 }
 
-// A column has no more values than any that it has been equated with.
-double CostModel::distinct_keys(const JoinStep::Key& key, Side side, const RelationSet& set) const {
-  double distinct = estimates_.term(side == Side::Left ? key.left : key.right).distinct;
+// Of the key and the columns in the set that it has been equated with, the one with fewest values.
+TermId CostModel::narrowest(const JoinStep::Key& key, TermId own, const RelationSet& set) const {
   if (key.equivalents != nullptr) {
     for (const TermId member : key.equivalents->members) {
-      if (set.intersects(graph_.terms[member].relations)) {
-        distinct = std::min(distinct, estimates_.term(member).distinct);
+      if (set.intersects(graph_.terms[member].relations) &&
+          estimates_.term(member).distinct < estimates_.term(own).distinct) {
+        own = member;
       }
     }
   }
-  return distinct;
+  return own;
 }
 
 CostModel::Keys CostModel::keys_of(const JoinStep& step, Side side, const Input& build,
@@ -166,26 +175,28 @@ CostModel::Keys CostModel::keys_of(const JoinStep& step, Side side, const Input&
     const TermId built = builds_left ? key.left : key.right;
     const TermId probed = builds_left ? key.right : key.left;
     const double selectivity = estimates_.equality(built, probed);
-    const double distinct =
-        std::min(distinct_keys(key, side, builds_left ? step.left : step.right), build.rows);
-    const std::optional<double> span = dense_span(estimates_.term(built));
+    const TermId fewest = narrowest(key, built, builds_left ? step.left : step.right);
+    const double distinct = std::min(estimates_.term(fewest).distinct, build.rows);
+    const double span = span_of(estimates_.term(built));
     keys.selectivity *= selectivity;
     keys.distinct = std::min(keys.distinct * distinct, build.rows);
-    if (step.keys.size() == 1 && span) {
-      keys.dense_span = span;
+    keys.span = std::min(keys.span * span, kMostRows);
+    if (step.keys.size() == 1) {
+      // One repeated key is enough to need slots, and even a small sample of a column has one.
+      const size_t relation = graph_.terms[built].relations.lowest();
+      keys.duplicates =
+          estimates_.relation(relation).rows > 1.001 * estimates_.term(built).distinct;
       keys.build_sorted = arrives_sorted(built, build);
       keys.probe_sorted = arrives_sorted(probed, probe);
     }
     const double passing = distinct * selectivity;
     if (may_filter && key.nulls == NullMatch::Never && filterable_[probed] &&
         passing <= kMostPassing) {
-      const double misses =
-          arrives_sorted(probed, probe) ? 0 : miss_share(span ? *span / 8 : 2 * distinct);
-      keys.filter_cost +=
-          keys.passing * ((span ? kExactFilter : kBloomFilter) + misses * kCacheMiss / 2);
+      keys.filter_cost += keys.passing * filter_cost(span, distinct, arrives_sorted(probed, probe));
       keys.passing *= passing;
     }
   }
+  keys.duplicates = keys.duplicates || build.rows > 1.1 * keys.distinct;
   return keys;
 }
 
@@ -195,19 +206,22 @@ double CostModel::cost(const JoinStep& step, Side side, const Input& build, cons
   const JoinKind kind = step.kind();
   const bool gives_pairs = passes_on_right(kind);
   const bool keys_only = !gives_pairs && side == Side::Right && step.residual.empty();
-  const bool hashed = !keys.dense_span;
-  const bool duplicates = build.rows > 1.1 * keys.distinct;
+  const bool hashed = !is_dense(keys.span, build.rows);
+  const bool duplicates = keys.duplicates && !keys_only;
 
-  const double slot_bytes = hashed ? 16 * keys.distinct : *keys.dense_span / 4;
-  const double miss =
-      kCacheMiss * miss_share(slot_bytes + (keys_only ? 0 : 8 * build.width * build.rows));
-  double per_build = keys_only ? kBuildKeysOnly : kBuild + build.width * kStoreWord;
-  per_build += (hashed ? kBuildHashed : 0) + (duplicates && !keys_only ? kBuildDuplicates : 0);
-  per_build += keys.build_sorted ? 0 : miss;
-  const double per_probe = kProbe + (hashed ? kProbeHashed : 0) + (keys.probe_sorted ? 0 : miss);
+  const double index_bytes = hashed ? 16 * keys.distinct : keys.span / 4;
+  const double row_bytes = keys_only ? 0 : 8 * build.width * build.rows;
+  const double miss = kCacheMiss * miss_share(index_bytes + row_bytes);
+  const double per_build = (keys_only ? kBuildKeysOnly : kBuild + build.width * kStoreWord) +
+                           (hashed || duplicates ? kBuildSlots : 0) +
+                           (keys.build_sorted && !hashed ? 0 : kBuildUnsorted + miss);
+  const double bitmap =
+      hashed ? 0 : std::min(keys.span / 64, build.rows + probe.rows) * kBitmapWord;
+  const double per_probe = kProbe + (hashed ? kProbeHashed : 0) +
+                           (duplicates ? kProbeDuplicates : 0) +
+                           (keys.probe_sorted && !hashed ? 0 : miss);
 
-  // The columns of a composite key are not independent, but an inner join's output bounds its
-  // pairs.
+  // The parts of a composite key are not independent, but an inner join's output bounds its pairs.
   const double pairs = std::max(build.rows * probe.rows * keys.selectivity,
                                 kind == JoinKind::Inner ? output.rows : 0);
   double per_pair = keys_only ? 0 : kMatch + (step.residual.empty() ? 0 : kResidual);
@@ -219,7 +233,7 @@ double CostModel::cost(const JoinStep& step, Side side, const Input& build, cons
       kind == JoinKind::Full || (kind == JoinKind::Left && side == Side::Left);
   const double per_output = kOutput + (materializes ? kMaterialize + output.width * kStoreWord : 0);
 
-  return build.own_work + build.rows * per_build + probe.rows * keys.filter_cost +
+  return build.own_work + build.rows * per_build + bitmap + probe.rows * keys.filter_cost +
          keys.passing * (probe.own_work + probe.rows * per_probe) + pairs * per_pair +
          output.rows * per_output;
 }

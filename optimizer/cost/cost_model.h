@@ -36,8 +36,9 @@ class CostModel {
   // A join's keys, seen from one choice of build side.
   struct Keys {
     double selectivity = 1;
-    double distinct = 1;               // In the build.
-    std::optional<double> dense_span;  // If it can be addressed directly.
+    double distinct = 1;  // In the build.
+    double span = 1;      // The possible keys, if they were packed into one integer.
+    bool duplicates = false;
     bool build_sorted = false;
     bool probe_sorted = false;
     double filter_cost = 0;  // For each probe row.
@@ -47,7 +48,7 @@ class CostModel {
   Input input(const RelationSet& set);
   double width(const RelationSet& set) const;
   Keys keys_of(const JoinStep& step, Side side, const Input& build, const Input& probe);
-  double distinct_keys(const JoinStep::Key& key, Side side, const RelationSet& set) const;
+  TermId narrowest(const JoinStep::Key& key, TermId own, const RelationSet& set) const;
   double cost(const JoinStep& step, Side side, const Input& build, const Input& probe,
               const Input& output);
 
