@@ -182,7 +182,7 @@ CostModel::Keys CostModel::keys_of(const JoinStep& step, Side side, const Input&
     keys.distinct = std::min(keys.distinct * distinct, build.rows);
     keys.span = std::min(keys.span * span, kMostRows);
     if (step.keys.size() == 1) {
-      // One repeated key is enough to need slots, and even a small sample of a column has one.
+      // One repeated key is enough to need slots, so even a few expected ones count.
       const size_t relation = graph_.terms[built].relations.lowest();
       keys.duplicates =
           estimates_.relation(relation).rows > 1.001 * estimates_.term(built).distinct;
