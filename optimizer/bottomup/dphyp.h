@@ -2,8 +2,7 @@
 // Neumann, "Dynamic Programming Strikes Back" (2008).
 //
 // Each relation, from the last to the first, grows into every connected set of which it is the
-// lowest. For each such set, each neighbour grows likewise into every partner. The chain a-b-c
-// gives
+// lowest. Each neighbour of such a set grows likewise into every partner. The chain a-b-c gives
 //
 //   from c: nothing     from b: (b, c)     from a: (a, b), (a, bc), (ab, c)
 //

@@ -125,8 +125,12 @@ void SetEstimator::add_corrections() {
       independent += logarithm(equality(a, b));
     }
     const RelationSet needs = RelationSet::of(relations.first) | RelationSet::of(relations.second);
-    corrections_.push_back({{needs, logarithm(key_selectivity(pairs)) - independent},
-                            {relations.first, shared.first_class, pairs.size()}});
+    const double change = logarithm(key_selectivity(pairs)) - independent;
+    // Those that change nothing would slow every estimate of a large class.
+    if (std::abs(change) > 1e-6) {
+      corrections_.push_back(
+          {{needs, change}, {relations.first, shared.first_class, pairs.size()}});
+    }
   }
   std::ranges::sort(corrections_, {}, &Correction::group);
 }

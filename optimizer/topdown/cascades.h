@@ -3,9 +3,8 @@
 //
 // A group is asked for its best plan below a limit. Say {a, b, c} has a plan of cost 100, and the
 // next expression, which joins {a, b} with c, costs 70 itself. Then {a, b} is asked for a plan
-// below
-// 30. If its lower bound is 40, it is not even explored. If it is explored and has no such plan, it
-// remembers the least cost that it could not rule out, for whoever asks next.
+// below 30. If its lower bound is 40, it is not even explored. If it is explored and has no such
+// plan, it remembers the least cost that it could not rule out, for whoever asks next.
 #pragma once
 
 #include "optimizer/cost/search_space.h"

@@ -15,8 +15,7 @@ void Partitioner::for_each_cut(const RelationSet& set, const Visit& visit) const
   take_in(set.lowest(), set, set, {}, visit);
 }
 
-// Visits the cuts whose second side lies within `rest`, has all of `kept_out`, and lacks
-// `relation`.
+// Visits the cuts whose second side is within `rest`, has all of `kept_out`, and lacks `relation`.
 void Partitioner::take_in(size_t relation, const RelationSet& set, const RelationSet& rest,
                           const RelationSet& kept_out, const Visit& visit) const {
   for (RelationSet pieces = rest - RelationSet::of(relation); !pieces.empty();) {

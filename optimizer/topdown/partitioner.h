@@ -4,8 +4,7 @@
 //
 // One side starts as the lowest relation and takes in one neighbour at a time. When that splits the
 // rest, it also takes in all the pieces but one. In the star with hub h and leaves a, b, c, taking
-// h into {a} leaves {b} and {c}, which gives the cuts (ahc, b) and (ahb, c) and never tries (ah,
-// bc).
+// h into {a} leaves {b} and {c}, so it cuts (ahc, b) and (ahb, c), and never tries (ah, bc).
 #pragma once
 
 #include <functional>
