@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "core/error.h"
+#include "core/text.h"
 #include "storage/field_import.h"
 
 namespace crosswind {
@@ -121,6 +122,32 @@ bool is_header(const Record& record, size_t columns) {
          (record.named > 0 && std::ranges::none_of(record.fields, is_number));
 }
 
+// Whether it would load if there were no header.
+bool could_be_row(const Record& record, const Columns& columns) {
+  return std::ranges::equal(record.fields, columns, [](const auto& field, const auto& column) {
+    if (field.empty() || column.type == kVarchar) {
+      return !field.empty() || !column.not_null;
+    }
+    double real = 0;
+    Int128 stored = 0;
+    return column.type == kDouble ? parse_double(field, real)
+                                  : parse_stored(column.type, field, stored);
+  });
+}
+
+// What is above the header is skipped as a title, so it must not look like data.
+void refuse_rows_above(const ImportFile& file, std::string_view start, const Record& header,
+                       const Columns& columns) {
+  for (const Record& record : read_records(start, header.delimiter, columns)) {
+    if (!file.header && record.end < header.end && could_be_row(record, columns)) {
+      throw Error(ErrorKind::Data,
+                  "'{}' has what could be a row above its header; give HEADER true to skip all "
+                  "that is above the header, or HEADER false if there is no header",
+                  file.path.string());
+    }
+  }
+}
+
 }  // namespace
 
 CsvLayout find_csv_layout(const ImportFile& file, std::string_view start, const Columns& columns) {
@@ -146,6 +173,7 @@ CsvLayout find_csv_layout(const ImportFile& file, std::string_view start, const 
     }
   }
   if (file.header != false && header.named > 0) {
+    refuse_rows_above(file, start, header, columns);
     return layout_by_name(file, header, columns);
   }
   if (firsts.empty()) {

@@ -79,6 +79,15 @@ TEST_F(Csv, AnEmptyRowThatCouldBeNullsIsNotGuessed) {
   EXPECT_EQ(load("1,a,2\n,,\n", {.null_text = ""}), "1 'a' 2.00\nNULL NULL NULL\n");
 }
 
+TEST_F(Csv, RowsAboveTheHeaderAreNotTakenForATitle) {
+  const std::string text = "1,,2\nid,name,price\n3,x,4\n";
+  EXPECT_THAT(load(text), HasSubstr("could be a row above its header"));
+  EXPECT_EQ(load(text, {.header = true}), "3 'x' 4.00\n");
+  columns_ = {{"k", kVarchar}, {"v", kVarchar}};
+  EXPECT_THAT(load("x,\nv,k\ny,z\n"), HasSubstr("could be a row above its header"));
+  EXPECT_EQ(load("x,\nv,k\n", {.header = false}), "'x' NULL\n'v' 'k'\n");
+}
+
 TEST_F(Csv, WithOneColumnAnEmptyLineIsNull) {
   columns_ = {{"name", kVarchar}};
   EXPECT_EQ(load("name\na;b\n\nc\n"), "'a;b'\nNULL\n'c'\n");
