@@ -224,10 +224,16 @@ void Catalog::drop_table(const std::string& name, QueryContext* context) {
   snapshot();
 }
 
-void Catalog::insert(const std::string& table, const std::vector<Chunk>& rows,
+void Catalog::insert(const TableDefinition& table, const std::vector<Chunk>& rows,
                      QueryContext& context) {
   state_->write(&context, [&](const Snapshot& tables) {
-    state_->append(find_table(tables, table).definition, tables, kStatementRows, context,
+    const TableDefinition& current = find_table(tables, table.name).definition;
+    if (current.columns != table.columns) {
+      throw Error(ErrorKind::Binding,
+                  "table \"{}\" was replaced by one with other columns while the statement ran",
+                  table.name);
+    }
+    state_->append(current, tables, kStatementRows, context,
                    [&](PartitionWriter& writer) { writer.add(0, rows); });
   });
 }

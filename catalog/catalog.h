@@ -32,7 +32,8 @@ class Catalog {
                     QueryContext& context);
   // Refused while another table refers to it. Without a context, a wait cannot be cancelled.
   void drop_table(const std::string& name, QueryContext* context = nullptr);
-  void insert(const std::string& table, const std::vector<Chunk>& rows, QueryContext& context);
+  // `table` is what the rows were made for. Refused if one with other columns has taken its name.
+  void insert(const TableDefinition& table, const std::vector<Chunk>& rows, QueryContext& context);
   // Gives the number of rows loaded.
   uint64_t copy_from(const std::string& table, const ImportFile& file, QueryContext& context);
 

@@ -79,7 +79,8 @@ void StatementRunner::perform(const ast::DropTable& drop) {
 
 void StatementRunner::perform(const ast::Insert& insert) {
   optimize_bound({sql::bind_insert(insert, binding_)});
-  catalog_.insert(insert.table.text, execute_optimized(), context_);
+  catalog_.insert(sql::bind_table(insert.table, binding_)->definition, execute_optimized(),
+                  context_);
 }
 
 void StatementRunner::perform(const ast::Copy& copy) {

@@ -11,6 +11,8 @@ struct ColumnDefinition {
   std::string name;
   Type type;
   bool not_null = false;
+
+  bool operator==(const ColumnDefinition&) const = default;
 };
 
 }  // namespace crosswind

@@ -39,9 +39,13 @@ class Catalogs : public testing::Test {
     });
   }
 
+  TableDefinition definition_of(const std::string& table) {
+    return find_table(*catalog_->snapshot(), table).definition;
+  }
+
   std::string insert(const std::string& table, const std::vector<Values>& columns) {
     QueryContext context(settings_);
-    return error_of([&] { catalog_->insert(table, chunks_of(columns), context); });
+    return error_of([&] { catalog_->insert(definition_of(table), chunks_of(columns), context); });
   }
 
   static Values read(const Table& table, size_t column = 0) {
@@ -144,7 +148,8 @@ TEST_F(Catalogs, OfWritersWithTheSameKeyExactlyOneWins) {
       QueryContext context(settings_);
       for (int key = 0; key < 10; ++key) {
         const auto write = [&] {
-          (shares ? *catalog_ : own).insert("t", chunks_of({sequence(key, 1)}), context);
+          (shares ? *catalog_ : own)
+              .insert(definition_of("t"), chunks_of({sequence(key, 1)}), context);
         };
         wins += error_of(write) == kFine ? 1 : 0;
       }
@@ -156,8 +161,22 @@ TEST_F(Catalogs, OfWritersWithTheSameKeyExactlyOneWins) {
   EXPECT_EQ(files(), 10);
 }
 
+TEST_F(Catalogs, RowsDoNotGoIntoATableThatReplacedTheirs) {
+  create({"t", {{"a", kInteger}, {"b", kInteger}}});
+  const TableDefinition bound = definition_of("t");
+  catalog_->drop_table("t");
+  create({"t", {{"b", kInteger}, {"a", kInteger}}});
+  QueryContext context(settings_);
+  const auto write = [&] {
+    catalog_->insert(bound, chunks_of({sequence(1, 1), sequence(2, 1)}), context);
+  };
+  EXPECT_THAT(error_of(write), HasSubstr("was replaced by one with other columns"));
+  EXPECT_EQ(files(), 0);
+}
+
 TEST_F(Catalogs, AKilledWriterLeavesNothingOnceReopened) {
   create(keyed("t", 1), {sequence(0, 1)});
+  const TableDefinition table = definition_of("t");
   catalog_.reset();
   settings_.set(kThreads, "1");
   if (const pid_t child = fork(); child > 0) {
@@ -172,7 +191,7 @@ TEST_F(Catalogs, AKilledWriterLeavesNothingOnceReopened) {
       return false;
     });
     usleep(60'000);
-    Catalog(folder_).insert("t", chunks_of({sequence(1, 100)}), context);
+    Catalog(folder_).insert(table, chunks_of({sequence(1, 100)}), context);
     _exit(0);
   }
   EXPECT_GT(files(), 1);
