@@ -96,6 +96,7 @@ std::optional<ast::Expression> Grammar::typed_literal() {
         (next_is("timestamp") && next_is("time", 2) && next_is("zone", 3)))) {
     return std::nullopt;
   }
+  refuse("e", "escape strings");
   ast::Expression node = cast({}, position());
   const Position where = position();
   node.children[0] = literal_node(ast::Kind::String, where, string());

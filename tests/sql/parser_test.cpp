@@ -115,6 +115,7 @@ TEST(Parser, NamesWhatItDoesNotSupport) {
       {"with recursive r as (select 1) select 1", "recursive queries"},
       {"select 1 except all select 1", "EXCEPT ALL"},
       {"select distinct on (a) a from t", "DISTINCT ON"},
+      {"select E'a\\n'", "escape strings"},
       {"create view v as select 1", "views"},
       {"create table t (a int unique)", "UNIQUE"},
       {"delete from t", "\"delete\" statements"},
