@@ -38,6 +38,8 @@ constexpr Rewrite kLogicalRewrites[] = {
     {"remove_needless_sorts", rewrite::remove_needless_sorts},
     kPruneColumns,
     kMergeEqualColumns,
+    // While each subquery still lies right below the expression that was written around it.
+    {"guard_subqueries", rewrite::guard_subqueries},
     // All later rewrites recognise only the normal form of expressions.
     {"simplify_expressions", rewrite::simplify_expressions},
 

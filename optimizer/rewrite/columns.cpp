@@ -46,8 +46,7 @@ class Pruner {
   explicit Pruner(const Plan& plan) : needed_(plan) {}
 
   NodePtr prune(const NodePtr& original) {
-    const Join* join = as_join(original, JoinKind::Mark);
-    if (join != nullptr && !needed_.contains(join->mark->column.id)) {
+    if (is_unread_subquery(original)) {
       return prune(original->inputs[0]);
     }
     if (original->as<Scan>()) {
@@ -69,6 +68,14 @@ class Pruner {
   }
 
  private:
+  bool is_unread_subquery(const NodePtr& node) const {
+    if (const Join* join = as_join(node, JoinKind::Mark)) {
+      return !needed_.contains(join->mark->column.id);
+    }
+    return as_join(node, JoinKind::Single) &&
+           needed_.among(ColumnSet(output_columns(*node->inputs[1]))).empty();
+  }
+
   NodePtr without_unread_columns(const NodePtr& node) const {
     bool all_read = true;
     for_each_column_made(node->op, [&](ColumnRef made) { all_read &= needed_.contains(made.id); });

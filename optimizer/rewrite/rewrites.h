@@ -42,6 +42,9 @@ void push_down_predicates(Context& context);
 void split_disjunctions(Context& context);
 void transfer_predicates(Context& context);
 
+// guard_subqueries.cpp
+void guard_subqueries(Context& context);
+
 // unnest.cpp
 void unnest_subqueries(Context& context);
 
