@@ -90,11 +90,7 @@ class Details {
 
   void operator()(const Sort& sort) {
     json_["operator"] = "Sort";
-    for (const SortKey& key : sort.keys) {
-      const char* nulls = key.nulls_first ? " NULLS FIRST" : " NULLS LAST";
-      json_["keys"].push_back(labels_[key.column.id] + (key.descending ? " DESC" : "") +
-                              (key.nulls_first == key.descending ? "" : nulls));
-    }
+    add_sort_keys("keys", sort.keys);
     if (sort.limit) {
       json_["limit"] = *sort.limit;
     }
@@ -107,6 +103,15 @@ class Details {
     }
     if (limit.offset > 0) {
       json_["offset"] = limit.offset;
+    }
+  }
+
+  void operator()(const Window& window) {
+    json_["operator"] = "Window";
+    add_columns("partition", window.partition);
+    add_sort_keys("order", window.order);
+    for (const Window::Output& output : window.outputs) {
+      add_definition("outputs", output.column, text(output));
     }
   }
 
@@ -131,6 +136,37 @@ class Details {
  private:
   std::string text(const ExprPtr& expr) const {
     return to_string(expr, [&](ColumnId id) { return labels_[id]; });
+  }
+  std::string text(const FrameBound& bound) const {
+    constexpr const char* kKinds[] = {"UNBOUNDED PRECEDING", "{} PRECEDING", "CURRENT ROW",
+                                      "{} FOLLOWING", "UNBOUNDED FOLLOWING"};
+    return bound.limit
+               ? text(bound.limit)
+               : fmt::format(fmt::runtime(kKinds[static_cast<size_t>(bound.kind)]), bound.offset);
+  }
+  std::string text(const Window::Output& output) const {
+    constexpr const char* kUnits[] = {"ROWS", "RANGE", "GROUPS"};
+    std::vector<std::string> arguments;
+    for (const ExprPtr& argument : output.arguments) {
+      arguments.push_back(text(argument));
+    }
+    const bool accumulates = output.function == WindowFunction::Accumulate;
+    std::string call = fmt::format(
+        "{}({})", accumulates ? to_string(output.accumulator) : to_string(output.function),
+        fmt::join(arguments, ", "));
+    if (output.function >= WindowFunction::FirstValue) {
+      const auto& [unit, start, end] = output.frame;
+      call += fmt::format(" {} BETWEEN {} AND {}", kUnits[static_cast<size_t>(unit)], text(start),
+                          text(end));
+    }
+    return call;
+  }
+  void add_sort_keys(const char* field, const std::vector<SortKey>& keys) {
+    for (const SortKey& key : keys) {
+      const char* nulls = key.nulls_first ? " NULLS FIRST" : " NULLS LAST";
+      json_[field].push_back(labels_[key.column.id] + (key.descending ? " DESC" : "") +
+                             (key.nulls_first == key.descending ? "" : nulls));
+    }
   }
   void add_expressions(const char* field, const ExprList& exprs) {
     for (const ExprPtr& expr : exprs) {

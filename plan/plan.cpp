@@ -38,6 +38,16 @@ void visit_expressions(AnyOperator& op, const Visit& visit) {
     for (auto& output : aggregate->outputs) {
       visit(output.argument);
     }
+  } else if (auto* window = std::get_if<Window>(&op)) {
+    for (auto& output : window->outputs) {
+      visit_all(output.arguments);
+      for (auto* bound : {&output.frame.start, &output.frame.end}) {
+        if (bound->limit) {
+          visit(bound->key);
+          visit(bound->limit);
+        }
+      }
+    }
   }
 }
 
@@ -109,6 +119,13 @@ void for_each_column_read(const Operator& op, const std::function<void(ColumnId)
     for (const SortKey& key : sort->keys) {
       visit(key.column.id);
     }
+  } else if (const auto* window = std::get_if<Window>(&op)) {
+    for (const ColumnRef& key : window->partition) {
+      visit(key.id);
+    }
+    for (const SortKey& key : window->order) {
+      visit(key.column.id);
+    }
   } else if (const auto* all = std::get_if<UnionAll>(&op)) {
     for (const std::vector<ColumnId>& sources : all->sources) {
       for (const ColumnId source : sources) {
@@ -163,6 +180,13 @@ ExprList predicates_of(const HashJoin& join) {
 std::string_view to_string(JoinKind kind) {
   constexpr std::string_view kNames[] = {"inner", "left", "full", "semi", "anti", "mark", "single"};
   return kNames[static_cast<size_t>(kind)];
+}
+
+std::string_view to_string(WindowFunction function) {
+  constexpr std::string_view kNames[] = {"row_number",  "rank",       "dense_rank", "percent_rank",
+                                         "cume_dist",   "ntile",      "lag",        "lead",
+                                         "first_value", "last_value", "nth_value",  "accumulate"};
+  return kNames[static_cast<size_t>(function)];
 }
 
 }  // namespace crosswind

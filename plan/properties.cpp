@@ -130,6 +130,26 @@ class Derivation {
   Properties operator()(const Sort& sort) const { return limited(sort.limit); }
   Properties operator()(const Limit& limit) const { return limited(limit.count); }
 
+  Properties operator()(const Window& window) const {
+    Properties result = input(0);
+    if (result.key) {
+      set_key(result, *result.key);
+    }
+    for (const Window::Output& output : window.outputs) {
+      const bool counts =
+          output.function == WindowFunction::Accumulate && output.accumulator == Accumulator::Count;
+      if (counts || output.arguments.empty()) {
+        result.not_null.insert(output.column.id);
+      }
+      if (output.function == WindowFunction::RowNumber) {
+        const ColumnSet place = ColumnSet(window.partition) | ColumnSet{output.column.id};
+        result.key = result.key.value_or(place);
+        result.dependencies.push_back({place, outputs_ | *result.key});
+      }
+    }
+    return result;
+  }
+
   Properties operator()(const UnionAll& all) const {
     Properties result{.not_null = outputs_};
     for (size_t i = 0; i < all.sources.size(); ++i) {

@@ -130,6 +130,15 @@ class Verifier {
     }
   }
 
+  void check_operator(const Window& window, const Node&) {
+    for (const Window::Output& output : window.outputs) {
+      for (const FrameBound& bound : {output.frame.start, output.frame.end}) {
+        check(!bound.limit || (window.order.size() == 1 && bound.key->type == bound.limit->type),
+              output.column.id, "has a RANGE that does not fit its order");
+      }
+    }
+  }
+
   void check_operator(const UnionAll& all, const Node&) {
     for (const std::vector<ColumnId>& sources : all.sources) {
       ensure(sources.size() == all.columns.size(), "a union's input has too few or many columns");

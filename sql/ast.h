@@ -11,12 +11,13 @@
 #include <variant>
 #include <vector>
 
-#include "expression/expression.h"
+#include "plan/operators.h"
 #include "sql/source.h"
 
 namespace crosswind::sql::ast {
 
 struct Query;
+struct Window;
 using QueryPtr = std::unique_ptr<Query>;
 
 // The text is empty if the name was left out.
@@ -76,6 +77,38 @@ struct Expression {
   // Of an aggregate call.
   bool distinct = false;
   std::unique_ptr<Expression> filter;
+  std::unique_ptr<Window> over;
+};
+
+struct OrderItem {
+  Expression expression;
+  bool descending = false;
+  bool nulls_first = false;
+};
+
+struct Frame {
+  struct Bound {
+    FrameBound::Kind kind = FrameBound::Kind::CurrentRow;
+    std::optional<Expression> offset;
+  };
+
+  WindowFrame::Unit unit = WindowFrame::Unit::Range;
+  Bound start;
+  Bound end;
+};
+
+struct Window {
+  Position position = 0;
+  Name base;               // The named window that it builds on.
+  bool only_name = false;  // OVER w, with no parentheses.
+  std::vector<Expression> partition_by;
+  std::vector<OrderItem> order_by;
+  std::optional<Frame> frame;
+};
+
+struct NamedWindow {
+  Name name;
+  Window window;
 };
 
 struct TableReference;
@@ -114,14 +147,20 @@ struct SelectItem {
   std::string alias;
 };
 
+using GroupingSet = std::vector<size_t>;  // Positions in Select::group_by.
+using GroupingSets = std::vector<GroupingSet>;
+
 struct Select {
   bool distinct = false;
+  std::vector<OrderItem> distinct_on;  // Then `distinct` is false.
   std::vector<SelectItem> items;
   std::vector<TableReference> from;
   std::optional<Expression> where;
   std::vector<Expression> group_by;
-  bool grouped = false;  // Also for GROUP BY ().
+  GroupingSets grouping_sets;  // One for a plain GROUP BY, and none without.
   std::optional<Expression> having;
+  std::vector<NamedWindow> windows;
+  std::optional<Expression> qualify;
 };
 
 struct ValuesList {
@@ -130,7 +169,7 @@ struct ValuesList {
 
 // Left-associative over its operands. A UNION ALL of one is a query in parentheses.
 struct SetOperation {
-  enum class Kind : uint8_t { UnionAll, Union, Intersect, Except };
+  enum class Kind : uint8_t { UnionAll, Union, IntersectAll, Intersect, ExceptAll, Except };
 
   Kind kind = Kind::UnionAll;
   std::vector<QueryPtr> operands;
@@ -141,12 +180,6 @@ struct CommonTable {
   std::vector<Name> column_aliases;
   QueryPtr query;
   size_t readers = 0;  // How often a FROM clause names it.
-};
-
-struct OrderItem {
-  Expression expression;
-  bool descending = false;
-  bool nulls_first = false;
 };
 
 struct Query {

@@ -38,6 +38,7 @@ struct LoweringOf {
   Lowering operator()(const Aggregate&) const { return lower_aggregate; }
   Lowering operator()(const Sort&) const { return lower_sort; }
   Lowering operator()(const Limit&) const { return lower_limit; }
+  Lowering operator()(const Window&) const { return lower_window; }
   Lowering operator()(const UnionAll&) const { return lower_union; }
   Lowering operator()(const Fetch&) const { return lower_fetch; }
 };

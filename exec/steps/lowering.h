@@ -26,6 +26,7 @@ Stream lower_fetch(Execution& execution, const Node& node, const ColumnSet& need
 Stream lower_join(Execution& execution, const Node& node, const ColumnSet& needed);
 Stream lower_aggregate(Execution& execution, const Node& node, const ColumnSet& needed);
 Stream lower_sort(Execution& execution, const Node& node, const ColumnSet& needed);
+Stream lower_window(Execution& execution, const Node& node, const ColumnSet& needed);
 Stream lower_values(Execution& execution, const Node& node, const ColumnSet& needed);
 Stream lower_limit(Execution& execution, const Node& node, const ColumnSet& needed);
 Stream lower_union(Execution& execution, const Node& node, const ColumnSet& needed);

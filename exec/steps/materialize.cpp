@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "exec/steps/keys.h"
 #include "exec/steps/lowering.h"
 #include "exec/steps/unaligned.h"
 
@@ -24,6 +25,22 @@ Materialized materialize_one(const Node& node, Contribution part, size_t limit =
   std::vector<Contribution> parts;
   parts.push_back(std::move(part));
   return materialize(node, std::move(parts), limit);
+}
+
+// A part that gives only NULLs costs the others neither their range nor their dictionary.
+Shape common_shape(const std::vector<Contribution>& parts, size_t column) {
+  std::optional<Shape> merged;
+  bool has_nulls = false;
+  for (const Contribution& part : parts) {
+    const Scalar& value = part.values[column];
+    has_nulls = has_nulls || value.valid == kFalse;
+    if (value.valid != kFalse) {
+      merged = merge(merged.value_or(value.shape), value.shape);
+    }
+  }
+  Shape shape = merged.value_or(parts.front().values[column].shape);
+  shape.nullable = shape.nullable || has_nulls;
+  return shape;
 }
 
 Shape shape_of_values(const Values& values, size_t column) {
@@ -69,17 +86,15 @@ Materialized materialize(const Node& node, std::vector<Contribution> parts, size
   Execution& execution = parts.front().stream.execution();
   Materialized result;
   for (size_t column = 0; column < parts.front().values.size(); ++column) {
-    Shape shape = parts.front().values[column].shape;
-    for (const Contribution& part : parts) {
-      shape = merge(shape, part.values[column].shape);
-    }
-    result.layout.add(shape);
+    result.layout.add(common_shape(parts, column));
   }
   result.store = std::make_shared<RowStore>(execution, result.layout.stride(), limit);
   for (auto& [stream, values] : parts) {
     for (size_t column = 0; column < values.size(); ++column) {
-      values[column] =
-          stream.emitter().reshape(values[column], result.layout.fields()[column].shape);
+      const Shape& shape = result.layout.fields()[column].shape;
+      values[column] = values[column].valid == kFalse
+                           ? Scalar{shape, some_value(stream.program(), shape), kFalse}
+                           : stream.emitter().reshape(values[column], shape);
     }
     result.store->emit_append(stream.program(), result.layout, values);
     stream.run(result.store);

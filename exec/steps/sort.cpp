@@ -1,7 +1,8 @@
 // Lowers ORDER BY: normalizes the keys, fills a Sorter, and reads it in order.
+#include "exec/steps/sort.h"
+
 #include "exec/steps/keys.h"
 #include "exec/steps/lowering.h"
-#include "exec/steps/sorter.h"
 #include "functions/operator_primitives.h"
 
 namespace crosswind {
@@ -14,9 +15,9 @@ struct Term {
 };
 
 // A nullable key is two terms: whether it has a value, and then the value.
-std::vector<Term> terms_of(Stream& stream, const Sort& sort) {
+std::vector<Term> terms_of(Stream& stream, const std::vector<SortKey>& keys) {
   std::vector<Term> terms;
-  for (const SortKey& key : sort.keys) {
+  for (const SortKey& key : keys) {
     Scalar value = canonical(stream.program(), stream.column(key.column.id));
     if (value.shape.nullable) {
       terms.push_back({stream.emitter().boolean(value.valid), !key.nulls_first});
@@ -120,26 +121,24 @@ class SortedSource : public Source {
 
 }  // namespace
 
-Stream lower_sort(Execution& execution, const Node& node, const ColumnSet& needed) {
-  const Sort& sort = *node.as<Sort>();
-  Stream input = lower_input(execution, node, 0, needed);
-  Program& program = input.program();
+SortInput::SortInput(Stream& stream, const std::vector<SortKey>& keys,
+                     std::optional<uint64_t> limit)
+    : stream_(stream),
+      limit_(limit),
+      top_(std::make_shared<std::vector<Sorter::TopK>>(stream.execution().threads())) {
+  Program& program = stream.program();
   const auto word = [](Slot slot) { return Scalar{Shape::of(kBigInt, false), slot}; };
 
-  const std::vector<Term> all_terms = terms_of(input, sort);
+  const std::vector<Term> all_terms = terms_of(stream, keys);
   std::span<const Term> terms = all_terms;
   const Slot lead = emit_lead(program, terms);
-  const auto top = std::make_shared<std::vector<Sorter::TopK>>(execution.threads());
-  if (sort.limit) {
+  if (limit) {
     const StateId boundary =
-        program.add_state([top](size_t worker) { return &(*top)[worker].boundary; });
-    input.filter(program.emit(primitives::within_boundary(), {boundary, lead}));
+        program.add_state([top = top_](size_t worker) { return &(*top)[worker].boundary; });
+    stream.filter(program.emit(primitives::within_boundary(), {boundary, lead}));
   }
 
-  RowLayout layout;
-  std::vector<Scalar> values{word(lead)};
-  std::vector<Sorter::TieBreaker> tie_breakers;
-  layout.add(values.back().shape);
+  carry(word(lead));
   while (!terms.empty()) {
     Term term = terms.front();
     if (const std::optional<Slot> packed = pack_leading(program, terms)) {
@@ -147,20 +146,39 @@ Stream lower_sort(Execution& execution, const Node& node, const ColumnSet& neede
     } else {
       terms = terms.subspan(1);
     }
-    values.push_back(term.value);
-    tie_breakers.push_back(
-        {layout.add(term.value.shape).offset, term.value.shape.physical(), term.descending});
+    tie_breakers_.push_back(
+        {carry(term.value).offset, term.value.shape.physical(), term.descending});
   }
+}
+
+Field SortInput::carry(const Scalar& value) {
+  for (size_t i = 0; i < values_.size(); ++i) {
+    if (values_[i].value == value.value && values_[i].valid == value.valid &&
+        values_[i].shape.nullable == value.shape.nullable) {
+      return {value.shape, layout_.fields()[i].offset, layout_.fields()[i].valid_offset};
+    }
+  }
+  values_.push_back(value);
+  return layout_.add(value.shape);
+}
+
+std::shared_ptr<Sorter> SortInput::run() {
+  const auto sorter =
+      std::make_shared<Sorter>(stream_.execution(), layout_, tie_breakers_, limit_, top_);
+  sorter->emit_append(stream_.program(), layout_, values_);
+  stream_.run(sorter);
+  return sorter;
+}
+
+Stream lower_sort(Execution& execution, const Node& node, const ColumnSet& needed) {
+  const Sort& sort = *node.as<Sort>();
+  Stream input = lower_input(execution, node, 0, needed);
+  SortInput rows(input, sort.keys, sort.limit);
   std::map<ColumnId, Field> fields;
   for (const ColumnRef& column : outputs_among(node, needed)) {
-    values.push_back(input.column(column.id));
-    fields[column.id] = layout.add(values.back().shape);
+    fields[column.id] = rows.carry(input.column(column.id));
   }
-
-  const auto sorter =
-      std::make_shared<Sorter>(execution, layout, std::move(tie_breakers), sort.limit, top);
-  sorter->emit_append(program, layout, values);
-  input.run(sorter);
+  const std::shared_ptr<Sorter> sorter = rows.run();
 
   const Finalization finalization(execution, node);
   const std::span<const Sorter::Entry> entries = sorter->sort();

@@ -128,6 +128,29 @@ class Derivation {
     return first_rows(limit.count, limit.offset);
   }
 
+  // Ranks run from 1 to the size of a partition. Any other output may differ from row to row.
+  RelationEstimate operator()(const Window& window) const {
+    RelationEstimate output = input();
+    std::vector<ColumnEstimate> keys;
+    for (const ColumnRef& key : window.partition) {
+      keys.push_back(input().values_of(make_column(key)));
+    }
+    const double size = std::max(output.rows / input().distinct(keys), 1.0);
+    for (ColumnEstimate& column : output.columns) {
+      column.sorted = false;
+    }
+    for (const Window::Output& added : window.outputs) {
+      if (added.function <= WindowFunction::DenseRank) {
+        const Range ranks{1, static_cast<Int128>(std::min(size, 1e18))};
+        output.columns.push_back(
+            {.column = added.column, .distinct = size, .domain = size, .range = ranks});
+      } else {
+        output.columns.push_back({added.column, output.rows, output.rows});
+      }
+    }
+    return output;
+  }
+
   // The inputs are taken to draw on one domain, as the sales of several channels do.
   RelationEstimate operator()(const UnionAll& all) const {
     RelationEstimate output{0};

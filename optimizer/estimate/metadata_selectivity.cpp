@@ -41,14 +41,14 @@ double share_below(const ColumnEstimate& column, double bound) {
 }
 
 // The part of a column's values that its comparisons with constants leave, as shares of them all.
-struct Window {
+struct ValueWindow {
   double from = 0;
   double to = 1;
 };
 
 // False if the predicate is no such comparison.
 bool narrow_window(const Expr& predicate, const RelationEstimate& input,
-                   std::map<const ColumnEstimate*, Window>& windows) {
+                   std::map<const ColumnEstimate*, ValueWindow>& windows) {
   if (predicate.kind != ExprKind::Compare || predicate.comparison == Comparison::NotEqual) {
     return false;
   }
@@ -67,7 +67,7 @@ bool narrow_window(const Expr& predicate, const RelationEstimate& input,
   const Comparison comparison = flipped ? mirrored(predicate.comparison) : predicate.comparison;
   const bool cut_above = comparison == Comparison::LessEqual || comparison == Comparison::Greater;
   const double cut = share_below(*column, *bound + (cut_above ? 0.5 : -0.5));
-  Window& window = windows[column];
+  ValueWindow& window = windows[column];
   if (comparison == Comparison::Less || comparison == Comparison::LessEqual) {
     window.to = std::min(window.to, cut);
   } else {
@@ -121,7 +121,7 @@ double metadata_selectivity(const ExprList& conjuncts, const RelationEstimate& i
                             const OperandSelectivity& of_operand) {
   double selectivity = 1;
   std::vector<KeyPair> equalities;
-  std::map<const ColumnEstimate*, Window> windows;
+  std::map<const ColumnEstimate*, ValueWindow> windows;
   for (const ExprPtr& conjunct : conjuncts) {
     if (is_equality(conjunct)) {
       const bool strict = conjunct->comparison == Comparison::Equal;

@@ -56,6 +56,9 @@ class Pruner {
     if (const auto* map = node->as<Map>(); map != nullptr && map->columns.empty()) {
       return prune(node->inputs[0]);
     }
+    if (const auto* window = node->as<Window>(); window != nullptr && window->outputs.empty()) {
+      return prune(node->inputs[0]);
+    }
     if (const auto* aggregate = node->as<Aggregate>();
         aggregate != nullptr && aggregate->keys.empty() && aggregate->outputs.empty()) {
       return make_node(Values{.rows = {{}}});
@@ -90,7 +93,7 @@ class Pruner {
             erase_unread(typed.columns, typed.rows);
           } else if constexpr (std::is_same_v<T, UnionAll>) {
             erase_unread(typed.columns, typed.sources);
-          } else if constexpr (std::is_same_v<T, Aggregate>) {
+          } else if constexpr (requires { typed.outputs; }) {
             std::erase_if(typed.outputs, is_unread);
           } else if constexpr (requires { typed.columns; }) {
             std::erase_if(typed.columns, is_unread);

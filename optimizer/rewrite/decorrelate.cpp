@@ -4,7 +4,6 @@
 
 #include "core/error.h"
 #include "optimizer/rewrite/expressions.h"
-#include "optimizer/rewrite/first_rows.h"
 
 namespace crosswind::rewrite {
 namespace {
@@ -24,14 +23,20 @@ bool filters_commute(const NodePtr& node, size_t input, PlanAnalysis& analysis) 
   return join->kind == JoinKind::Inner || (input == 0 && join->kind != JoinKind::Full);
 }
 
+// The order in which the node gives its rows.
+std::vector<SortKey> order_of(const NodePtr& node) {
+  if (const auto* sort = node->as<Sort>()) {
+    return sort->keys;
+  }
+  const bool keeps_order = node->as<Limit>() || node->as<Map>() || node->as<Filter>();
+  return keeps_order ? order_of(node->inputs[0]) : std::vector<SortKey>{};
+}
+
 // One function per operator, each with the contract of decorrelate().
 class Decorrelation {
  public:
   Decorrelation(Context& context, Domain& domain)
-      : context_(context),
-        analysis_(context.analysis),
-        names_(context.plan.names),
-        domain_(domain) {}
+      : analysis_(context.analysis), names_(context.plan.names), domain_(domain) {}
 
   Renamed decorrelate(const NodePtr& node) {
     ExprList lifted;
@@ -97,6 +102,15 @@ class Decorrelation {
     return input;
   }
 
+  Renamed windowed(const NodePtr& node, Window window) {
+    Renamed input = bound_input(node, 0);
+    for (const ColumnRef column : domain_.among(analysis_.free_columns(node))) {
+      window.partition.push_back(column);
+    }
+    input.node = input.columns(make_node(std::move(window), {input.node}));
+    return input;
+  }
+
   Renamed decorrelate(const NodePtr& /*node*/, const auto& /*op*/) {
     throw InternalError("an operator that cannot be correlated is");
   }
@@ -123,20 +137,26 @@ class Decorrelation {
     if (limit.offset == 0 && analysis_.properties(node->inputs[0]).unique_on({})) {
       return decorrelate(node->inputs[0]);
     }
-    if (limit.offset > 0 || limit.count != 1) {
-      throw Error(ErrorKind::Unsupported,
-                  "a correlated subquery may have LIMIT 1, but no other LIMIT and no OFFSET");
+    const ColumnRef number = names_.add("row_number", kBigInt);
+    Renamed result = windowed(node, {.order = order_of(node), .outputs = {{number}}});
+    const auto bound = [&](Comparison comparison, UInt128 rows) {
+      const auto count = static_cast<int64_t>(std::min<UInt128>(rows, INT64_MAX));
+      return make_compare(comparison, make_column(number), make_count(count));
+    };
+    ExprList predicates;
+    if (limit.offset > 0) {
+      predicates.push_back(bound(Comparison::Greater, limit.offset));
     }
-    Renamed input = decorrelate(node->inputs[0]);
-    Aggregate groups;
-    for (const ColumnRef column : domain_.among(outer)) {
-      add_key(groups, input.columns(column));
+    if (limit.count) {
+      // As an equality it shows that one row is left for each binding.
+      predicates.push_back(bound(limit.count == 1 ? Comparison::Equal : Comparison::LessEqual,
+                                 UInt128{limit.offset} + *limit.count));
     }
-    const auto* sort = below_maps(node->inputs[0])->as<Sort>();
-    input.node =
-        first_row_of_each(groups.keys, sort != nullptr ? *sort : Sort{}, input.node, context_);
-    return input;
+    result.node = make_filter(result.node, std::move(predicates));
+    return result;
   }
+
+  Renamed decorrelate(const NodePtr& node, const Window& window) { return windowed(node, window); }
 
   Renamed decorrelate(const NodePtr& node, const Aggregate& aggregate) {
     if (!aggregate.keys.empty()) {
@@ -200,7 +220,6 @@ class Decorrelation {
     return result;
   }
 
-  Context& context_;
   PlanAnalysis& analysis_;
   ColumnNames& names_;
   Domain& domain_;

@@ -9,6 +9,7 @@
 #include "optimizer/rewrite/expressions.h"
 #include "optimizer/rewrite/renaming.h"
 #include "optimizer/rewrite/rewrites.h"
+#include "plan/partial_aggregates.h"
 
 namespace crosswind::rewrite {
 namespace {
@@ -23,25 +24,6 @@ bool duplicates_matter(const Aggregate::Output& output, const NodePtr& node,
     columns.insert(output.argument->column);
   }
   return !analysis.properties(node->inputs[0]).unique_on(columns);
-}
-
-// Computes the output in part in `first` and merges the parts in `second`. A sum of parts may be
-// of a wider type, or NULL where a count is 0, which `finish` then mends.
-void split_output(const Aggregate::Output& output, Aggregate& first, Aggregate& second,
-                  std::vector<Map::Output>& finish, ColumnNames& names) {
-  const ColumnRef part = another(output.column, names);
-  first.outputs.push_back({part, output.accumulator, output.argument});
-  const bool is_count = output.accumulator == Accumulator::Count;
-  const Accumulator merge = is_count ? Accumulator::Sum : output.accumulator;
-  const Type type = accumulated_type(merge, part.type);
-  if (!is_count && type == part.type) {
-    second.outputs.push_back({output.column, merge, make_column(part)});
-    return;
-  }
-  const ColumnRef merged = names.add(names[part.id], type);
-  second.outputs.push_back({merged, merge, make_column(part)});
-  const ExprPtr narrowed = make_cast(make_column(merged), part.type);
-  finish.push_back({output.column, is_count ? make_coalesce({narrowed, make_count(0)}) : narrowed});
 }
 
 // All DISTINCT outputs have the same argument, and the first output is one of them.

@@ -59,7 +59,16 @@ bool can_fail(const Operator& op) {
            (join->mark && join->mark->test && can_fail(join->mark->test));
   }
   bool fails = false;
-  if (std::holds_alternative<Map>(op) || std::holds_alternative<Aggregate>(op)) {
+  const auto* window = std::get_if<Window>(&op);
+  if (window != nullptr) {
+    // These two refuse a count below 1.
+    fails = std::ranges::any_of(window->outputs, [](const Window::Output& output) {
+      return output.function == WindowFunction::Ntile ||
+             output.function == WindowFunction::NthValue;
+    });
+  }
+  if (window != nullptr || std::holds_alternative<Map>(op) ||
+      std::holds_alternative<Aggregate>(op)) {
     for_each_expression(op, [&](const ExprPtr& expr) { fails = fails || can_fail(expr); });
   }
   return fails;

@@ -38,8 +38,9 @@ bool carries(const Aggregate::Output& output) {
 
 double stored_rows(const Node& node, size_t input) {
   const auto* join = node.as<HashJoin>();
-  const bool stored = join != nullptr ? input == (join->build == Side::Left ? 0 : 1)
-                                      : node.as<Aggregate>() || node.as<Sort>();
+  const bool stored = join != nullptr
+                          ? input == (join->build == Side::Left ? 0 : 1)
+                          : node.as<Aggregate>() || node.as<Sort>() || node.as<Window>();
   return stored ? node.inputs[input]->estimate.rows : 0;
 }
 

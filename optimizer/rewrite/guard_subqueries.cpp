@@ -72,8 +72,8 @@ class Guarding {
       : analysis_(context.analysis), names_(context.plan.names), needed_(context.plan) {}
 
   NodePtr walk(const NodePtr& original) {
-    const bool may_read =
-        original->as<Map>() || original->as<Filter>() || original->as<Aggregate>();
+    const bool may_read = original->as<Map>() || original->as<Filter>() ||
+                          original->as<Aggregate>() || original->as<Window>();
     const ColumnSet read_above =
         may_read ? needed_.among(analysis_.outputs(original->inputs[0])) : ColumnSet();
     needed_.note_reads(*original);
@@ -85,9 +85,10 @@ class Guarding {
   }
 
  private:
-  // The binder puts a clause's subqueries right below its reader, or below the Map of group keys.
+  // The binder puts a clause's subqueries right below its reader, or below the Map of its keys.
   NodePtr guard_chain(const NodePtr& node, const NodePtr& reader, ColumnSet read_elsewhere) {
-    if (!is_subquery(node) && !(node->as<Map>() && reader->as<Aggregate>())) {
+    const bool has_keys = reader->as<Aggregate>() || reader->as<Window>();
+    if (!is_subquery(node) && !(node->as<Map>() && has_keys)) {
       return node;
     }
     const ExprPtr condition = where_reached(node, reader, read_elsewhere);
@@ -121,6 +122,10 @@ class Guarding {
     for_each_expression(reader->op, [&](const ExprPtr& expr) { exprs.push_back(expr); });
     if (const auto* aggregate = reader->as<Aggregate>()) {
       std::ranges::transform(aggregate->keys, std::back_inserter(exprs), make_column);
+    } else if (const auto* window = reader->as<Window>();
+               window &&
+               columns_read(Window{window->partition, window->order}).intersects(reach.wanted)) {
+      return make_boolean(true);
     }
     return reach.of_any(exprs);
   }
@@ -130,7 +135,7 @@ class Guarding {
   }
 
   NodePtr guard_failures(const NodePtr& node, const ExprPtr& reached) {
-    // Unnesting refuses most LIMITs once they are correlated.
+    // Once it is correlated, a LIMIT has to sort all of its input.
     if (node->as<Limit>() && analysis_.free_columns(node).empty()) {
       return node;
     }

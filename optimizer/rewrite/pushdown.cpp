@@ -111,6 +111,19 @@ class Pushdown {
                       : with_inputs(node, {push(node->inputs[0], std::move(predicates))});
   }
 
+  // A conjunct may drop only whole partitions, so it must not tell 0.0 from -0.0.
+  NodePtr push(const NodePtr& node, const Window& window, const ExprList& predicates) {
+    ColumnSet varying = analysis_.outputs(node);
+    for (const ColumnRef key : window.partition) {
+      if (key.type != kDouble) {
+        varying.erase(key.id);
+      }
+    }
+    return push_through(node, predicates, [&](const ExprPtr& predicate) {
+      return columns_of(predicate).intersects(varying) ? nullptr : predicate;
+    });
+  }
+
   NodePtr push(const NodePtr& node, const UnionAll& all, const ExprList& predicates) {
     std::vector<NodePtr> inputs;
     for (size_t i = 0; i < node->inputs.size(); ++i) {

@@ -24,6 +24,15 @@ void rename_bare_reads(Operator& op, const Renaming& renaming) {
     for (SortKey& key : sort->keys) {
       key.column = renaming(key.column);
     }
+  } else if (auto* window = std::get_if<Window>(&op)) {
+    for (const ColumnRef key : std::exchange(window->partition, {})) {
+      if (std::ranges::count(window->partition, renaming(key)) == 0) {
+        window->partition.push_back(renaming(key));
+      }
+    }
+    for (SortKey& key : window->order) {
+      key.column = renaming(key.column);
+    }
   } else if (auto* all = std::get_if<UnionAll>(&op)) {
     for (std::vector<ColumnId>& sources : all->sources) {
       for (ColumnId& source : sources) {

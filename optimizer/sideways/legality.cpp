@@ -10,7 +10,7 @@ namespace {
 // The part of a sub-plan that filters can enter, and how a value travels in it.
 class Reach {
  public:
-  explicit Reach(const NodePtr& root) { enter(root, false); }
+  explicit Reach(const NodePtr& root, bool grouped = false) { enter(root, grouped); }
 
   std::vector<FilterableColumn> columns_equal_to(ColumnId start) const {
     ColumnSet equal{start};
@@ -30,6 +30,16 @@ class Reach {
           columns, [&](const TableColumn& one) { return equal.contains(one.column.id); });
       if (column != columns.end()) {
         found.push_back({scan, column->column, grouped});
+      }
+    }
+    // A window passes on all columns, but only whole partitions may be dropped below it.
+    for (const NodePtr& window : windows_) {
+      const std::vector<ColumnRef>& keys = window->as<Window>()->partition;
+      const auto key =
+          std::ranges::find_if(keys, [&](ColumnRef one) { return equal.contains(one.id); });
+      if (key != keys.end()) {
+        std::ranges::copy(Reach(window->inputs[0], true).columns_equal_to(key->id),
+                          std::back_inserter(found));
       }
     }
     return found;
@@ -55,6 +65,8 @@ class Reach {
     } else if (const auto* all = node->as<UnionAll>(); all != nullptr && !grouped) {
       // Below a grouping, one input might apply the filter and another not.
       enter_union(*all, node->inputs);
+    } else if (node->as<Window>() != nullptr) {
+      windows_.push_back(node);
     } else if (treats_rows_apart(*node)) {
       enter(node->inputs[0], grouped);
     }
@@ -101,6 +113,7 @@ class Reach {
 
   std::vector<std::pair<ColumnId, ColumnId>> links_;  // A filter on the first holds for the second.
   std::vector<std::pair<NodePtr, bool>> scans_;       // And whether each is grouped.
+  std::vector<NodePtr> windows_;
 };
 
 }  // namespace

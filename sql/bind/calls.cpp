@@ -46,8 +46,25 @@ std::vector<std::string> function_names() {
   return names;
 }
 
+void check_argument_count(const ast::Expression& call, size_t least, size_t most) {
+  if (call.children.size() < least || call.children.size() > most) {
+    const bool too_few = call.children.size() < least;
+    fail_binding(call.position, "too {} arguments: {} takes at {} {}", too_few ? "few" : "many",
+                 call.text, too_few ? "least" : "most", too_few ? least : most);
+  }
+}
+
 ExprPtr QueryBinder::bind_call(const ast::Expression& call, Scope& scope) {
   const std::string_view name = call.text;
+  if (call.over) {
+    return bind_window_call(call, scope);
+  }
+  if (is_window_function(name)) {
+    fail_binding(call.position, "the window function {} needs an OVER clause", name);
+  }
+  if (name == "grouping" && !call.distinct && !call.filter) {
+    return bind_grouping_call(call, scope);
+  }
   const auto& aggregates = aggregate_functions();
   if (const auto found = std::ranges::find(aggregates, name, &AggregateFunction::name);
       found != aggregates.end()) {
@@ -67,12 +84,7 @@ ExprPtr QueryBinder::bind_call(const ast::Expression& call, Scope& scope) {
   if (macro == macros().end()) {
     return call_function(name, arguments);
   }
-  if (arguments.size() < macro->min_arguments || arguments.size() > macro->max_arguments) {
-    const bool too_few = arguments.size() < macro->min_arguments;
-    fail_binding(call.position, "too {} arguments: {} takes at {} {}", too_few ? "few" : "many",
-                 name, too_few ? "least" : "most",
-                 too_few ? macro->min_arguments : macro->max_arguments);
-  }
+  check_argument_count(call, macro->min_arguments, macro->max_arguments);
   return macro->expand(arguments);
 }
 
@@ -84,7 +96,11 @@ ExprPtr QueryBinder::bind_aggregate(const ast::Expression& call, const Aggregate
   for (Scope* link = &scope; link; link = link->outer) {
     chain.push_back({link, link->uses.size(), link->aggregate_calls, link->subqueries.size()});
   }
+  Windowing* const windowing = std::exchange(scope.windowing, nullptr);
+  const std::string_view clause = std::exchange(scope.clause, "aggregate functions");
   const ExprPtr argument = bind_aggregate_argument(call, scope);
+  scope.clause = clause;
+  scope.windowing = windowing;
   const auto innermost = std::ranges::find_if(chain, &Progress::advanced);
   const Progress& before = innermost == chain.end() ? chain[0] : *innermost;
   Scope& owner = *before.scope;
@@ -113,6 +129,17 @@ ExprPtr QueryBinder::bind_aggregate(const ast::Expression& call, const Aggregate
     }
     return owner.grouping->accumulate(accumulator, std::move(input), distinct);
   });
+}
+
+// Like an aggregate, it has a value only for a group.
+ExprPtr QueryBinder::bind_grouping_call(const ast::Expression& call, Scope& scope) {
+  constexpr size_t kBitsOfInteger = 31;
+  if (!scope.grouping) {
+    fail_binding(call.position, "GROUPING is not allowed in {}", scope.clause);
+  }
+  check_argument_count(call, 1, kBitsOfInteger);
+  ++scope.aggregate_calls;
+  return scope.grouping->mask_of(bind_each(call.children, scope));
 }
 
 ExprPtr QueryBinder::bind_aggregate_argument(const ast::Expression& call, Scope& scope) {

@@ -4,7 +4,6 @@
 #include "sql/bind/query_binder.h"
 
 namespace crosswind::sql {
-namespace {
 
 using ast::Kind;
 
@@ -19,8 +18,6 @@ bool is_interval(const ast::Expression& expression) {
   const auto intervals = std::ranges::count_if(expression.children, is_interval);
   return intervals == (std::get<Arithmetic>(expression.detail) >= Arithmetic::Multiply ? 1 : 2);
 }
-
-}  // namespace
 
 Operand QueryBinder::bind(const ast::Expression& expression, Scope& scope) {
   const Position position = expression.position;
@@ -59,7 +56,7 @@ ExprPtr QueryBinder::bind_condition(const ast::Expression& condition, Scope& sco
 ExprPtr QueryBinder::bind_typed(const ast::Expression& expression, Scope& scope) {
   switch (expression.kind) {
     case Kind::Column:
-      return make_column(scope.resolve(expression, builder_));
+      return bind_name(expression, scope);
     case Kind::Number:
       return make_constant(number_literal(expression.text));
     case Kind::Boolean:
@@ -92,6 +89,22 @@ ExprPtr QueryBinder::bind_typed(const ast::Expression& expression, Scope& scope)
     default:
       return bind_predicate(expression, scope);
   }
+}
+
+// A column goes before an alias. What an alias stands for is bound anew, as if it stood here.
+ExprPtr QueryBinder::bind_name(const ast::Expression& name, Scope& scope) {
+  const auto item = std::ranges::find(scope.aliases, name.text, &ast::SelectItem::alias);
+  if (item == scope.aliases.end() || !name.qualifier.empty() ||
+      scope.find("", name.text, name.position)) {
+    return make_column(scope.resolve(name, builder_));
+  }
+  const auto aliases = std::exchange(scope.aliases, {});
+  if (std::ranges::count(aliases, name.text, &ast::SelectItem::alias) > 1) {
+    fail_binding(name.position, "\"{}\" is ambiguous: the select list has it twice", name.text);
+  }
+  ExprPtr value = bind(item->expression, scope).expr;
+  scope.aliases = aliases;
+  return value;
 }
 
 ExprPtr QueryBinder::bind_predicate(const ast::Expression& predicate, Scope& scope) {

@@ -3,15 +3,62 @@
 #include <algorithm>
 
 namespace crosswind::sql {
+namespace {
+
+// A cast that merges no values can wait until after grouping. It has to for a DATE that is cast
+// to a TIMESTAMP, since comparisons and date functions look through that cast.
+const ExprPtr& without_casts(const ExprPtr& expr) {
+  const bool can_wait = expr->kind == ExprKind::Cast && expr->type != kDouble &&
+                        casts_implicitly(expr->children[0]->type, expr->type);
+  return can_wait ? without_casts(expr->children[0]) : expr;
+}
+
+}  // namespace
 
 void Grouping::add_key(ExprPtr expression, std::string_view name) {
-  // A cast that merges no values can wait until after grouping. It has to for a DATE that is cast
-  // to a TIMESTAMP, since comparisons and date functions look through that cast.
-  while (expression->kind == ExprKind::Cast && expression->type != kDouble &&
-         casts_implicitly(expression->children[0]->type, expression->type)) {
-    expression = ExprPtr(expression->children[0]);
-  }
   keys_.push_back({std::move(expression), name});
+}
+
+// A key that is written several times is one key.
+void Grouping::set_sets(const ast::GroupingSets& sets) {
+  sets_.count = std::max<size_t>(sets.size(), 1);
+  std::vector<size_t> merged;
+  for (Key& key : std::exchange(keys_, {})) {
+    const auto is_twin = [&](const Key& other) { return same(other.expression, key.expression); };
+    merged.push_back(std::ranges::find_if(keys_, is_twin) - keys_.begin());
+    if (merged.back() == keys_.size()) {
+      key.in_set.resize(sets_.count);
+      keys_.push_back(std::move(key));
+    }
+  }
+  for (size_t set = 0; set < sets.size(); ++set) {
+    for (const size_t key : sets[set]) {
+      keys_[merged[key]].in_set[set] = true;
+    }
+  }
+}
+
+ExprPtr Grouping::mask_of(const Operands& arguments) {
+  std::vector<int32_t> values(sets_.count);
+  for (const Operand& argument : arguments) {
+    const auto key = std::ranges::find_if(
+        keys_, [&](const Key& one) { return same(one.expression, argument.expr); });
+    if (key == keys_.end()) {
+      fail_binding(argument.position, "an argument of GROUPING must be a key of this GROUP BY");
+    }
+    for (size_t set = 0; set < sets_.count; ++set) {
+      values[set] = values[set] * 2 + (key->in_set[set] ? 0 : 1);
+    }
+  }
+  if (sets_.count == 1) {
+    return integer_constant(0);
+  }
+  const auto known = std::ranges::find(sets_.masks, values, &GroupingSets::Mask::values);
+  if (known != sets_.masks.end()) {
+    return make_column(known->column);
+  }
+  sets_.masks.push_back({builder_.column("grouping", kInteger), std::move(values)});
+  return make_column(sets_.masks.back().column);
 }
 
 ExprPtr Grouping::accumulate(Accumulator accumulator, ExprPtr argument, bool distinct) {
@@ -29,16 +76,12 @@ ExprPtr Grouping::accumulate(Accumulator accumulator, ExprPtr argument, bool dis
 
 NodePtr Grouping::apply(NodePtr input, Scope& scope, const std::vector<ExprPtr*>& expressions) {
   Projection projection(builder_, builder_.join_all(std::move(input), subqueries_));
-  for (Key& key : keys_) {
-    key.column = projection.add(key.expression, key.name);
-    if (!contains(aggregate_.keys, key.column.id)) {
-      aggregate_.keys.push_back(key.column);
-    }
-  }
+  make_key_columns(projection);
   for (ExprPtr* expression : expressions) {
     *expression = lift(*expression, scope);
   }
   for (Subquery& subquery : scope.subqueries) {
+    subquery.node = lift(subquery.node);
     if (std::optional<Mark>& mark = subquery.join.mark; mark && mark->test) {
       mark->test = lift(mark->test, scope);
     }
@@ -48,17 +91,58 @@ NodePtr Grouping::apply(NodePtr input, Scope& scope, const std::vector<ExprPtr*>
       require_grouped(use);
     }
   }
-  return builder_.node(std::move(aggregate_), {projection.finish()});
+  return sets_.count == 1 ? builder_.node(std::move(aggregate_), {projection.finish()})
+                          : sets_.group(projection.finish(), std::move(aggregate_), builder_);
+}
+
+void Grouping::make_key_columns(Projection& projection) {
+  for (Key& key : keys_) {
+    // Keys that differ only in a cast have to stay apart if some set has only one of them.
+    const ExprPtr bare = without_casts(key.expression);
+    if (std::ranges::none_of(keys_, [&](const Key& other) {
+          return other.in_set != key.in_set && same(without_casts(other.expression), bare);
+        })) {
+      key.expression = bare;
+    }
+    key.column = projection.add(key.expression, key.name);
+    if (std::ranges::count(key.in_set, false) > 0) {
+      const ColumnRef input = std::exchange(key.column, builder_.column(key.name, key.column.type));
+      sets_.keys.push_back({input, key.column, key.in_set});
+    } else if (!contains(aggregate_.keys, key.column.id)) {
+      aggregate_.keys.push_back(key.column);
+    }
+  }
+}
+
+// A key that some set lacks has a new column, which a correlated subquery must read too.
+NodePtr Grouping::lift(const NodePtr& subquery) {
+  if (sets_.keys.empty() || subquery->inputs.empty()) {
+    return subquery;
+  }
+  std::vector<NodePtr> inputs;
+  for (const NodePtr& input : subquery->inputs) {
+    inputs.push_back(lift(input));
+  }
+  const auto lifted = [&](ColumnRef column) {
+    const auto key = std::ranges::find(sets_.keys, column, &GroupingSets::Key::input);
+    return key == sets_.keys.end() ? nullptr : make_column(key->output);
+  };
+  return builder_.node(
+      with_expressions(subquery->op,
+                       [&](const ExprPtr& expr) { return replace_columns(expr, lifted); }),
+      std::move(inputs));
 }
 
 ExprPtr Grouping::lift(const ExprPtr& expr, const Scope& scope) {
-  if (expr->kind == ExprKind::Constant) {
-    return expr;
-  }
   for (const Key& key : keys_) {
-    if (same(key.expression, expr)) {
+    // Of equal constants, only the item that GROUP BY names is a key.
+    if (expr->kind == ExprKind::Constant ? expr == key.expression && sets_.count > 1
+                                         : same(key.expression, expr)) {
       return make_column(key.column);
     }
+  }
+  if (expr->kind == ExprKind::Constant) {
+    return expr;
   }
   if (expr->kind == ExprKind::Column) {
     for (const ColumnUse& use : scope.uses) {
@@ -86,7 +170,8 @@ ExprPtr Grouping::lift(const ExprPtr& expr, const Scope& scope) {
 
 // A table's primary key determines its other columns, so they can be keys too.
 void Grouping::require_grouped(const ColumnUse& use) {
-  if (contains(aggregate_.keys, use.column.id)) {
+  if (contains(aggregate_.keys, use.column.id) ||
+      std::ranges::count(sets_.keys, use.column, &GroupingSets::Key::input) > 0) {
     return;
   }
   if (!use.source->scan || !covers_primary_key(*use.source->scan)) {

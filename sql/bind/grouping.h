@@ -11,6 +11,8 @@
 
 #include <vector>
 
+#include "sql/bind/grouping_sets.h"
+#include "sql/bind/operand.h"
 #include "sql/bind/scope.h"
 
 namespace crosswind::sql {
@@ -20,6 +22,10 @@ class Grouping {
   explicit Grouping(PlanBuilder& builder) : builder_(builder) {}
 
   void add_key(ExprPtr expression, std::string_view name);
+  // Follows the last key. The sets number the keys as they were added.
+  void set_sets(const ast::GroupingSets& sets);
+  // GROUPING(): a bit for each argument, which is 1 in the groups of sets that lack that key.
+  ExprPtr mask_of(const Operands& arguments);
   // Identical accumulators are merged.
   ExprPtr accumulate(Accumulator accumulator, ExprPtr argument, bool distinct);
   // For subqueries in keys and arguments, which are joined before grouping.
@@ -32,16 +38,20 @@ class Grouping {
   struct Key {
     ExprPtr expression;
     std::string_view name;
+    std::vector<bool> in_set;
     ColumnRef column;
   };
 
+  void make_key_columns(Projection& projection);
+  NodePtr lift(const NodePtr& subquery);
   ExprPtr lift(const ExprPtr& expr, const Scope& scope);
   void require_grouped(const ColumnUse& use);
   bool covers_primary_key(const Scan& scan) const;
 
   PlanBuilder& builder_;
   std::vector<Key> keys_;
-  Aggregate aggregate_;
+  GroupingSets sets_;
+  Aggregate aggregate_;  // With the keys that all sets have.
   std::vector<Subquery> subqueries_;
 };
 

@@ -41,6 +41,17 @@ NodePtr PlanBuilder::filter(NodePtr input, const ExprPtr& condition) {
   return predicates.empty() ? input : node(Filter{std::move(predicates)}, {input});
 }
 
+NodePtr PlanBuilder::map(NodePtr input, Map map) {
+  return map.columns.empty() ? input : node(std::move(map), {input});
+}
+
+std::pair<NodePtr, ExprPtr> PlanBuilder::numbered(NodePtr input, std::vector<ColumnRef> partition,
+                                                  std::vector<SortKey> order) {
+  const ColumnRef number = column("row_number", kBigInt);
+  return {node(Window{std::move(partition), std::move(order), {{number}}}, {std::move(input)}),
+          make_column(number)};
+}
+
 NodePtr PlanBuilder::distinct(NodePtr input, const std::vector<ColumnRef>& columns) {
   Aggregate aggregate;
   for (const ColumnRef& column : columns) {
@@ -83,8 +94,6 @@ ColumnRef Projection::add(const ExprPtr& expr, std::string_view name) {
   return map_.columns.back().column;
 }
 
-NodePtr Projection::finish() {
-  return map_.columns.empty() ? input_ : builder_.node(std::move(map_), {input_});
-}
+NodePtr Projection::finish() { return builder_.map(input_, std::move(map_)); }
 
 }  // namespace crosswind::sql

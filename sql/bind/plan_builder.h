@@ -13,8 +13,12 @@ namespace crosswind::sql {
 
 // A subquery in an expression, waiting to be joined to the rows that the expression is about.
 struct Subquery {
+  // Of a SELECT: the first of its operators that reads the subquery.
+  enum class Stage : uint8_t { Having, Windows, SelectList };
+
   Join join;
   NodePtr node;
+  Stage stage = Stage::SelectList;
 };
 
 class PlanBuilder {
@@ -22,6 +26,7 @@ class PlanBuilder {
   ColumnRef column(std::string_view name, Type type) {
     return plan_.names.add(std::string(name), type);
   }
+  ColumnNames& names() { return plan_.names; }
   const std::string& name_of(ColumnId column) const { return plan_.names[column]; }
   // Keeps a name that is in no syntax tree or table alive for as long as the builder.
   std::string_view keep(std::string name) { return kept_.emplace_back(std::move(name)); }
@@ -30,6 +35,10 @@ class PlanBuilder {
   std::shared_ptr<Node> node(Operator op, std::vector<NodePtr> inputs = {});
   NodePtr one_row();
   NodePtr filter(NodePtr input, const ExprPtr& condition);
+  NodePtr map(NodePtr input, Map map);
+  // Numbers the rows of each partition from 1, in a new column.
+  std::pair<NodePtr, ExprPtr> numbered(NodePtr input, std::vector<ColumnRef> partition,
+                                       std::vector<SortKey> order = {});
   NodePtr distinct(NodePtr input, const std::vector<ColumnRef>& columns);
   // Consumes the subqueries.
   NodePtr join_all(NodePtr input, std::vector<Subquery>& subqueries);

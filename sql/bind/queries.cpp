@@ -91,17 +91,30 @@ Relation QueryBinder::bind_set_operation(const ast::SetOperation& operation, Sco
   Relation result =
       is_union ? union_all(operands) : Relation{operands[0].node, operands[0].outputs};
   for (size_t i = 1; !is_union && i < operands.size(); ++i) {
-    Join join{operation.kind == Intersect ? JoinKind::Semi : JoinKind::Anti};
-    for (size_t c = 0; c < result.outputs.size(); ++c) {
-      join.predicates.push_back(compare(Comparison::NotDistinct, result.outputs[c].operand(),
-                                        operands[i].outputs[c].operand()));
-    }
-    result.node = builder_.node(std::move(join), {result.node, operands[i].node});
+    result.node = match_rows(result, operands[i], operation.kind);
   }
-  if (operation.kind != UnionAll) {
+  if (operation.kind == Union || operation.kind == Intersect || operation.kind == Except) {
     result.node = builder_.distinct(result.node, result.columns());
   }
   return result;
+}
+
+// With ALL, equal rows are numbered, so that each on the right matches only one on the left.
+NodePtr QueryBinder::match_rows(const Relation& left, const Relation& right,
+                                ast::SetOperation::Kind kind) {
+  using enum ast::SetOperation::Kind;
+  Join join{kind == Intersect || kind == IntersectAll ? JoinKind::Semi : JoinKind::Anti};
+  for (size_t c = 0; c < left.outputs.size(); ++c) {
+    join.predicates.push_back(
+        compare(Comparison::NotDistinct, left.outputs[c].operand(), right.outputs[c].operand()));
+  }
+  if (kind == Intersect || kind == Except) {
+    return builder_.node(std::move(join), {left.node, right.node});
+  }
+  const auto [left_rows, left_number] = builder_.numbered(left.node, left.columns());
+  const auto [right_rows, right_number] = builder_.numbered(right.node, right.columns());
+  join.predicates.push_back(make_compare(Comparison::Equal, left_number, right_number));
+  return builder_.node(std::move(join), {left_rows, right_rows});
 }
 
 void QueryBinder::match_column_types(std::span<Relation> operands, std::string_view clause) {
@@ -158,7 +171,7 @@ std::optional<uint64_t> QueryBinder::bind_row_count(const std::optional<ast::Exp
   Scope scope{.clause = clause};
   const ExprPtr expr = resolve(bind(*count, scope), kBigInt);
   if (!scope.subqueries.empty()) {
-    fail_unsupported(count->position, "subqueries in LIMIT and OFFSET");
+    fail_unsupported(count->position, fmt::format("subqueries in {}", clause));
   }
   if (!expr->type.is_number()) {
     fail_binding(count->position, "{} needs a number, not {}", clause, expr->type.to_string());

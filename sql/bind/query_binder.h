@@ -42,6 +42,11 @@ struct Source {
 };
 
 TablePtr table_named(const ast::Name& name, const Snapshot& tables);
+bool is_interval(const ast::Expression& expression);
+bool is_window_function(std::string_view name);
+void check_argument_count(const ast::Expression& call, size_t least, size_t most);
+
+struct WindowKeys;
 
 class QueryBinder {
  public:
@@ -93,6 +98,7 @@ class QueryBinder {
   void declare_common_tables(const ast::Query& query, Scope* outer);
   Relation read_common_table(CommonTable& table);
   Relation bind_set_operation(const ast::SetOperation& operation, Scope* outer);
+  NodePtr match_rows(const Relation& left, const Relation& right, ast::SetOperation::Kind kind);
   void match_column_types(std::span<Relation> operands, std::string_view clause);
   Relation union_all(std::span<const Relation> operands);
   NodePtr bind_limit(const ast::Query& query, NodePtr input);
@@ -110,10 +116,12 @@ class QueryBinder {
   std::optional<size_t> find_item(const ast::Expression& reference, std::span<Item> items,
                                   Scope& scope);
   std::vector<size_t> bind_sort_items(std::span<const ast::OrderItem> order_by,
-                                      std::vector<Item>& items, Scope& scope);
+                                      std::vector<Item>& items, size_t width, Scope& scope);
+  ExprPtr bind_having(const ast::Select& select, Scope& scope);
+  ExprPtr bind_qualify(const ast::Select& select, Scope& scope);
+  NodePtr first_of_each(const Relation& relation, std::span<const size_t> key_items);
   Relation project(NodePtr input, std::span<const Item> items);
-  void sort(Relation& relation, std::span<const ast::OrderItem> order_by,
-            std::span<const size_t> sort_items);
+  NodePtr sorted(const Relation& relation);
 
   // from.cpp
   // A LATERAL subquery sees `lateral`, and everything else only `outer`.
@@ -139,6 +147,7 @@ class QueryBinder {
   Operands bind_row(const ast::Expression& expression, Scope& scope);
   ExprPtr bind_condition(const ast::Expression& condition, Scope& scope, std::string_view clause);
   ExprPtr bind_typed(const ast::Expression& expression, Scope& scope);
+  ExprPtr bind_name(const ast::Expression& name, Scope& scope);
   ExprPtr bind_predicate(const ast::Expression& predicate, Scope& scope);
   ExprPtr bind_arithmetic(const ast::Expression& arithmetic, Scope& scope);
   Interval bind_interval(const ast::Expression& interval, Scope& scope);
@@ -149,7 +158,15 @@ class QueryBinder {
   ExprPtr bind_call(const ast::Expression& call, Scope& scope);
   ExprPtr bind_aggregate(const ast::Expression& call, const AggregateFunction& function,
                          Scope& scope);
+  ExprPtr bind_grouping_call(const ast::Expression& call, Scope& scope);
   ExprPtr bind_aggregate_argument(const ast::Expression& call, Scope& scope);
+
+  // windows.cpp
+  ExprPtr bind_window_call(const ast::Expression& call, Scope& scope);
+  ExprPtr bind_window_function(const ast::Expression& call, Scope& scope,
+                               const std::function<ExprPtr(Window::Output)>& add);
+  WindowFrame bind_frame(const ast::Frame& frame, const WindowKeys& keys, Position position);
+  FrameBound bind_range_bound(const ast::Frame::Bound& bound, const WindowKeys& keys);
 
   // subqueries.cpp
   Operands bind_scalar_subquery(const ast::Query& query, Scope& scope);

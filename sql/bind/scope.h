@@ -13,6 +13,7 @@
 namespace crosswind::sql {
 
 class Grouping;
+class Windowing;
 
 struct NamedColumn {
   std::string_view table;
@@ -39,8 +40,10 @@ struct ColumnUse {
 struct Scope {
   Scope* outer = nullptr;
   std::span<const NamedColumn> columns;
-  std::string_view clause;       // Being bound, for messages.
-  Grouping* grouping = nullptr;  // Null where aggregates are not allowed.
+  std::string_view clause;                   // Being bound, for messages.
+  Grouping* grouping = nullptr;              // Null where aggregates are not allowed.
+  Windowing* windowing = nullptr;            // Likewise for window functions.
+  std::span<const ast::SelectItem> aliases;  // What else a name may stand for, in QUALIFY.
 
   // Of this scope's columns, outside aggregate calls: what GROUP BY has to cover.
   std::vector<ColumnUse> uses;

@@ -1,12 +1,14 @@
 // One SELECT and its ORDER BY. From the bottom up, its plan is
 //
-//   FROM, WHERE, [Map of keys, Aggregate, HAVING], Map of the select list, [DISTINCT], [Sort]
+//   FROM, WHERE, [Map of keys, Aggregate, HAVING], [Map of keys, Window, ..., QUALIFY],
+//   Map of the select list, [DISTINCT], [Sort]
 //
 // with each subquery joined just below the operator that reads it.
 #include <algorithm>
 
 #include "sql/bind/grouping.h"
 #include "sql/bind/query_binder.h"
+#include "sql/bind/windowing.h"
 
 namespace crosswind::sql {
 namespace {
@@ -45,6 +47,23 @@ bool is_bare_name(const ast::Expression& expression) {
   return expression.kind == ast::Kind::Column && expression.qualifier.empty();
 }
 
+// Removes the subqueries of one stage, and gives them.
+std::vector<Subquery> take_stage(std::vector<Subquery>& subqueries, Subquery::Stage stage) {
+  const auto is_due = [&](const Subquery& subquery) { return subquery.stage == stage; };
+  std::vector<Subquery> due;
+  std::ranges::copy_if(subqueries, std::back_inserter(due), is_due);
+  std::erase_if(subqueries, is_due);
+  return due;
+}
+
+void set_order(Relation& relation, std::span<const ast::OrderItem> order_by,
+               std::span<const size_t> sort_items) {
+  for (size_t i = 0; i < order_by.size(); ++i) {
+    relation.order.push_back(
+        {relation.outputs[sort_items[i]].column, order_by[i].descending, order_by[i].nulls_first});
+  }
+}
+
 }  // namespace
 
 Relation QueryBinder::bind_select(const ast::Select& select,
@@ -52,12 +71,14 @@ Relation QueryBinder::bind_select(const ast::Select& select,
   const Source from = bind_from(select.from, outer);
   Scope scope{outer, from.columns};
   NodePtr node = from.node;
-  const auto filter_by = [&](const ExprPtr& condition) {
-    node = builder_.filter(builder_.join_all(node, scope.subqueries), condition);
+  const auto join_subqueries = [&](Subquery::Stage stage) {
+    std::vector<Subquery> due = take_stage(scope.subqueries, stage);
+    return builder_.join_all(node, due);
   };
   if (select.where) {
     scope.clause = "WHERE";
-    filter_by(bind_condition(*select.where, scope, "WHERE"));
+    const ExprPtr condition = bind_condition(*select.where, scope, "WHERE");
+    node = builder_.filter(builder_.join_all(node, scope.subqueries), condition);
   }
 
   std::vector<Item> items = expand_items(select, scope);
@@ -65,42 +86,71 @@ Relation QueryBinder::bind_select(const ast::Select& select,
   Grouping grouping(builder_);
   bind_group_by(select, items, scope, grouping);
   scope.grouping = &grouping;
-  ExprPtr having = select.having ? bind_condition(*select.having, scope, "HAVING") : nullptr;
-  const auto having_subqueries = std::ssize(scope.subqueries);
+  ExprPtr having = bind_having(select, scope);
+  Windowing windowing(builder_, select.windows);
+  scope.windowing = &windowing;
   for (Item& item : items) {
     bind_item(item, scope);
   }
-  const std::vector<size_t> sort_items = bind_sort_items(order_by, items, scope);
+  ExprPtr qualify = bind_qualify(select, scope);
+  const std::vector<size_t> sort_items = bind_sort_items(order_by, items, width, scope);
+  const std::vector<size_t> key_items = bind_sort_items(select.distinct_on, items, width, scope);
   if (select.distinct && items.size() > width) {
     fail_binding(items[width].value.position,
                  "with SELECT DISTINCT, ORDER BY can use only what the select list has");
   }
 
-  if (select.grouped || having || scope.aggregate_calls > 0) {
-    std::vector<ExprPtr*> expressions;
+  if (!select.grouping_sets.empty() || select.having || scope.aggregate_calls > 0) {
+    std::vector<ExprPtr*> expressions = windowing.expressions();
     for (Item& item : items) {
       expressions.push_back(&item.value.expr);
     }
-    if (having) {
-      expressions.push_back(&having);
-    }
+    expressions.insert(expressions.end(), {&having, &qualify});
     node = grouping.apply(node, scope, expressions);
   }
-  if (having) {
-    // The select list's subqueries must not fail on a group that HAVING rejects.
-    std::vector<Subquery> later(scope.subqueries.begin() + having_subqueries,
-                                scope.subqueries.end());
-    scope.subqueries.resize(having_subqueries);
-    filter_by(having);
-    scope.subqueries = std::move(later);
-  }
-  Relation relation = project(builder_.join_all(node, scope.subqueries), items);
+  node = builder_.filter(join_subqueries(Subquery::Stage::Having), having);
+  node = windowing.apply(join_subqueries(Subquery::Stage::Windows));
+  node = builder_.filter(join_subqueries(Subquery::Stage::SelectList), qualify);
+  Relation relation = project(node, items);
+  set_order(relation, order_by, sort_items);
   if (select.distinct) {
     relation.node = builder_.distinct(relation.node, relation.columns());
+  } else if (!key_items.empty()) {
+    relation.node = first_of_each(relation, key_items);
   }
-  sort(relation, order_by, sort_items);
+  relation.node = sorted(relation);
   relation.outputs.resize(width);
   return relation;
+}
+
+// Its subqueries come first: those of the select list must not fail on a group that it rejects.
+ExprPtr QueryBinder::bind_having(const ast::Select& select, Scope& scope) {
+  scope.clause = "HAVING";
+  ExprPtr having = select.having ? bind_condition(*select.having, scope, "HAVING") : make_and({});
+  for (Subquery& subquery : scope.subqueries) {
+    subquery.stage = Subquery::Stage::Having;
+  }
+  return having;
+}
+
+ExprPtr QueryBinder::bind_qualify(const ast::Select& select, Scope& scope) {
+  scope.aliases = select.items;
+  ExprPtr qualify =
+      select.qualify ? bind_condition(*select.qualify, scope, "QUALIFY") : make_and({});
+  scope.aliases = {};
+  return qualify;
+}
+
+// DISTINCT ON.
+NodePtr QueryBinder::first_of_each(const Relation& relation, std::span<const size_t> key_items) {
+  std::vector<ColumnRef> keys;
+  for (const size_t item : key_items) {
+    keys.push_back(relation.outputs[item].column);
+  }
+  std::vector<SortKey> order = relation.order;
+  std::erase_if(order, [&](const SortKey& key) { return contains(keys, key.column.id); });
+  const auto [rows, number] = builder_.numbered(relation.node, std::move(keys), std::move(order));
+  return builder_.filter(rows, make_compare(Comparison::Equal, number, integer_constant(1)));
 }
 
 // The ORDER BY of anything but a SELECT sees only the result.
@@ -115,11 +165,12 @@ Relation QueryBinder::bind_order(Relation relation, std::span<const ast::OrderIt
   for (const Relation::Output& output : relation.outputs) {
     items.push_back({output.name, {make_column(output.column), output.position}});
   }
-  const std::vector<size_t> sort_items = bind_sort_items(order_by, items, scope);
-  Relation sorted = project(builder_.join_all(source.node, scope.subqueries), items);
-  sort(sorted, order_by, sort_items);
-  sorted.outputs.resize(relation.outputs.size());
-  return sorted;
+  const std::vector<size_t> sort_items = bind_sort_items(order_by, items, items.size(), scope);
+  Relation result = project(builder_.join_all(source.node, scope.subqueries), items);
+  set_order(result, order_by, sort_items);
+  result.node = sorted(result);
+  result.outputs.resize(relation.outputs.size());
+  return result;
 }
 
 // The items stay unbound, since GROUP BY has the first claim on those that it names.
@@ -170,6 +221,7 @@ void QueryBinder::bind_group_by(const ast::Select& select, std::vector<Item>& it
       grouping.add_key(bind(key, scope).expr, implied_name(key));
     }
   }
+  grouping.set_sets(select.grouping_sets);
   grouping.subqueries() = std::exchange(scope.subqueries, {});
   scope.uses.clear();
 }
@@ -203,10 +255,10 @@ std::optional<size_t> QueryBinder::find_item(const ast::Expression& reference,
   return found;
 }
 
-// The item of each sort key. Those that the select list lacks are appended to it.
+// The item of each sort key. The first `width` are the select list, and any others are appended.
 std::vector<size_t> QueryBinder::bind_sort_items(std::span<const ast::OrderItem> order_by,
-                                                 std::vector<Item>& items, Scope& scope) {
-  const size_t width = items.size();
+                                                 std::vector<Item>& items, size_t width,
+                                                 Scope& scope) {
   std::vector<size_t> sort_items;
   for (const ast::OrderItem& key : order_by) {
     std::optional<size_t> index = find_item(key.expression, {items.data(), width}, scope);
@@ -229,22 +281,18 @@ Relation QueryBinder::project(NodePtr input, std::span<const Item> items) {
   Relation relation;
   for (const Item& item : items) {
     const Operand& value = item.value;
+    // A literal that is a key of grouping sets has become a column.
+    const bool untyped = value.untyped && value.expr->kind == ExprKind::Constant;
     relation.outputs.push_back({item.name, projection.add(value.expr, item.name), value.position,
-                                value.untyped ? value.expr : nullptr});
+                                untyped ? value.expr : nullptr});
   }
   relation.node = projection.finish();
   return relation;
 }
 
-void QueryBinder::sort(Relation& relation, std::span<const ast::OrderItem> order_by,
-                       std::span<const size_t> sort_items) {
-  for (size_t i = 0; i < order_by.size(); ++i) {
-    relation.order.push_back(
-        {relation.outputs[sort_items[i]].column, order_by[i].descending, order_by[i].nulls_first});
-  }
-  if (!relation.order.empty()) {
-    relation.node = builder_.node(Sort{relation.order}, {relation.node});
-  }
+NodePtr QueryBinder::sorted(const Relation& relation) {
+  return relation.order.empty() ? relation.node
+                                : builder_.node(Sort{relation.order}, {relation.node});
 }
 
 }  // namespace crosswind::sql

@@ -76,9 +76,20 @@ class Grammar : private TokenStream {
   ast::QueryPtr simple_query();
   void select(ast::Select& select);
   ast::SelectItem select_item();
-  void group_by(ast::Select& select);
   ast::OrderItem order_item();
   void limit_and_offset(ast::Query& query);
+
+  // group_by.cpp
+  void group_by(ast::Select& select);
+  ast::GroupingSets grouping_element(std::vector<ast::Expression>& keys);
+  ast::GroupingSet grouping_set(std::vector<ast::Expression>& keys);
+
+  // windows.cpp
+  ast::Window over();
+  ast::NamedWindow named_window();
+  ast::Window window();
+  ast::Frame frame();
+  ast::Frame::Bound frame_bound();
 
   // tables.cpp
   ast::TableReference joined_tables();

@@ -91,6 +91,11 @@ ast::Expression Grammar::case_expression() {
 }
 
 ast::Expression Grammar::call() {
+  const auto refuse_null_treatment = [&] {
+    if (next_is_any({"ignore", "respect"}) && next_is("nulls", 1)) {
+      fail_unsupported(position(), "IGNORE NULLS and RESPECT NULLS");
+    }
+  };
   ast::Expression call{Kind::Call, position()};
   call.text = label().text;
   expect("(");
@@ -98,6 +103,7 @@ ast::Expression Grammar::call() {
     arguments(call);
   }
   refuse("order", "ordered aggregates");
+  refuse_null_treatment();
   expect(")");
   if (next_is("within") && next_is("group", 1)) {
     fail_unsupported(position(), "ordered aggregates");
@@ -107,8 +113,11 @@ ast::Expression Grammar::call() {
     call.filter = std::make_unique<ast::Expression>(expression());
     expect(")");
   }
-  refuse("over", "window functions");
-  if (call.text == "row") {
+  refuse_null_treatment();
+  if (accept("over")) {
+    call.over = std::make_unique<ast::Window>(over());
+  }
+  if (call.text == "row" && !call.over) {
     call.kind = Kind::Row;
   }
   return call;

@@ -91,22 +91,19 @@ ast::QueryPtr Grammar::set_operations(bool intersections_only) {
 }
 
 std::optional<SetKind> Grammar::set_operator(bool intersections_only) {
-  if (!intersections_only && accept("union", "all")) {
-    return SetKind::UnionAll;
+  const auto quantified = [&](SetKind all, SetKind distinct) {
+    return !accept("distinct") && accept("all") ? all : distinct;
+  };
+  if (intersections_only && accept("intersect")) {
+    return quantified(SetKind::IntersectAll, SetKind::Intersect);
   }
-  std::optional<SetKind> kind;
-  if (intersections_only) {
-    kind = accept("intersect") ? std::optional(SetKind::Intersect) : std::nullopt;
-  } else if (accept("union")) {
-    kind = SetKind::Union;
-  } else if (accept("except")) {
-    kind = SetKind::Except;
+  if (!intersections_only && accept("union")) {
+    return quantified(SetKind::UnionAll, SetKind::Union);
   }
-  if (kind) {
-    refuse("all", "INTERSECT ALL and EXCEPT ALL");
-    accept("distinct");
+  if (!intersections_only && accept("except")) {
+    return quantified(SetKind::ExceptAll, SetKind::Except);
   }
-  return kind;
+  return std::nullopt;
 }
 
 ast::QueryPtr Grammar::simple_query() {
@@ -129,8 +126,12 @@ ast::QueryPtr Grammar::simple_query() {
 }
 
 void Grammar::select(ast::Select& select) {
-  select.distinct = !accept("all") && accept("distinct");
-  refuse("on", "DISTINCT ON clauses");
+  if (accept("distinct", "on")) {
+    select.distinct_on =
+        parenthesized([&] { return comma_list([&] { return ast::OrderItem{expression()}; }); });
+  } else {
+    select.distinct = !accept("all") && accept("distinct");
+  }
   select.items = comma_list([&] { return select_item(); });
   if (accept("from")) {
     select.from = comma_list([&] { return joined_tables(); });
@@ -144,8 +145,12 @@ void Grammar::select(ast::Select& select) {
   if (accept("having")) {
     select.having = expression();
   }
-  refuse("window", "window functions");
-  refuse("qualify", "window functions");
+  if (accept("window")) {
+    select.windows = comma_list([&] { return named_window(); });
+  }
+  if (accept("qualify")) {
+    select.qualify = expression();
+  }
 }
 
 ast::SelectItem Grammar::select_item() {
@@ -157,26 +162,6 @@ ast::SelectItem Grammar::select_item() {
     item.alias = label().text;
   }
   return item;
-}
-
-void Grammar::group_by(ast::Select& select) {
-  expect("by");
-  select.grouped = true;
-  do {
-    if ((next_is_any({"rollup", "cube"}) && next_is("(", 1)) ||
-        (next_is("grouping") && next_is("sets", 1))) {
-      fail_unsupported(position(), "grouping sets");
-    }
-    if (accept("(", ")")) {
-      continue;
-    }
-    ast::Expression key = expression();
-    if (key.kind == ast::Kind::Row) {
-      std::move(key.children.begin(), key.children.end(), std::back_inserter(select.group_by));
-    } else {
-      select.group_by.push_back(std::move(key));
-    }
-  } while (accept(","));
 }
 
 ast::OrderItem Grammar::order_item() {

@@ -108,6 +108,38 @@ QUERIES = [
     ("", "select * from fact order by id desc limit 20"),
     ("", "select note, kind from fact order by note nulls first, id limit 3000 offset 9000"),
     ("", "select count(*) from (select * from fact where few = 1 limit 9000 offset 100)"),
+    # Windows, with partitions and groups of peers that are both smaller and larger than a task
+    (
+        "",
+        """select id, rank() over w, dense_rank() over w, cume_dist() over w, sum(price) over w,
+           count(maybe) over (w groups between 2 preceding and 1 following),
+           max(note) over (w range between 1 following and 3 following)
+           from fact window w as (partition by flag order by few)""",
+    ),
+    (
+        "",
+        """select id, ntile(7) over w, lag(note, 9000, kind) over w, sum(huge) over w,
+           sum(maybe) over (w rows between 20000 preceding and 5000 preceding),
+           min(ratio) over (w rows between 3 preceding and 70 following),
+           nth_value(kind, 3) over (w rows between current row and unbounded following)
+           from fact window w as (order by note, id)""",
+    ),
+    (
+        "",
+        """select id, avg(price) over (partition by dense), count(*) over (),
+           sum(few) over (partition by kind order by day desc range interval '40 days' preceding)
+           from fact""",
+    ),
+    ("", "select distinct on (sparse) id, note from fact order by sparse, price desc, id"),
+    ("", "select maybe, few from fact except all select maybe, few from dim"),
+    (
+        "",
+        """select name, id from dim d, lateral
+           (select id from fact f where f.dense = d.dense order by price, id limit 2 offset 1)""",
+    ),
+    # Grouping sets
+    ("", f"select kind, dense, grouping(kind), {ALL} from fact group by rollup (kind, dense)"),
+    ("", "select few, flag, count(distinct note), sum(price) from fact group by cube (few, flag)"),
 ]
 
 CONFIGURATIONS = [

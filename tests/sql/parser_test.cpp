@@ -110,11 +110,10 @@ TEST(Parser, ErrorsShowTheirPlace) {
 
 TEST(Parser, NamesWhatItDoesNotSupport) {
   const std::pair<std::string, std::string> cases[] = {
-      {"select sum(a) over () from t", "window functions"},
-      {"select a from t group by rollup (a)", "grouping sets"},
+      {"select sum(a) over (rows current row exclude ties) from t", "EXCLUDE"},
+      {"select lag(a ignore nulls) over () from t", "IGNORE NULLS"},
+      {"select lag(a) ignore nulls over () from t", "IGNORE NULLS"},
       {"with recursive r as (select 1) select 1", "recursive queries"},
-      {"select 1 except all select 1", "EXCEPT ALL"},
-      {"select distinct on (a) a from t", "DISTINCT ON"},
       {"select E'a\\n'", "escape strings"},
       {"create view v as select 1", "views"},
       {"create table t (a int unique)", "UNIQUE"},

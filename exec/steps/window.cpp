@@ -1,0 +1,150 @@
+// Lowers a Window. Its input pipeline computes the arguments and fills a Sorter. Precompiled code
+// then writes each output into the sorted rows, from which the next pipeline reads.
+#include "exec/steps/lowering.h"
+#include "exec/steps/sort.h"
+#include "exec/steps/window_call.h"
+
+namespace crosswind {
+namespace {
+
+WindowCall prepare_call(const Window& window, const Window::Output& output, Stream& input,
+                        const Framer::Carry& carry) {
+  Emitter emitter = input.emitter();
+  std::vector<Scalar> arguments;
+  for (const ExprPtr& argument : output.arguments) {
+    arguments.push_back(emitter.value(argument));
+  }
+  // The value and the default of lag or lead are copied to one field.
+  if (arguments.size() > 2) {
+    const Shape shape = merge(arguments[0].shape, arguments[2].shape);
+    arguments[0] = emitter.reshape(arguments[0], shape);
+    arguments[2] = emitter.reshape(arguments[2], shape);
+  }
+  WindowCall call{output, Framer(window, output.frame, input, carry)};
+  for (const Scalar& argument : arguments) {
+    // A count reads only whether there is a value.
+    const bool counted =
+        output.function == WindowFunction::Accumulate && output.accumulator == Accumulator::Count;
+    call.arguments.push_back(carry(counted ? emitter.boolean(kTrue, argument.valid) : argument));
+  }
+  return call;
+}
+
+bool is_exact_sum(const Window::Output& output) {
+  return output.function == WindowFunction::Accumulate && output.accumulator == Accumulator::Sum &&
+         output.column.type != kDouble;
+}
+
+Shape result_shape(const WindowCall& call, Int128 rows) {
+  const Window::Output& output = call.output;
+  const bool counts =
+      output.function == WindowFunction::Accumulate && output.accumulator == Accumulator::Count;
+  if (counts || output.function <= WindowFunction::Ntile) {
+    return {output.column.type, {0, rows}, output.function == WindowFunction::Ntile};
+  }
+  Shape shape = call.arguments[0].shape;
+  shape.nullable = true;
+  if (is_exact_sum(output)) {
+    Range range = shape.range.hull({0, 0});
+    const bool unbounded = __builtin_mul_overflow(range.min, rows, &range.min) ||
+                           __builtin_mul_overflow(range.max, rows, &range.max);
+    shape.range = unbounded ? kAnyInt128 : range;
+  }
+  return shape;
+}
+
+void add_result(WindowCall& call, size_t rows, RowLayout& layout) {
+  const Shape shape = result_shape(call, rows);
+  call.result = layout.add(shape);
+  call.width = width_of(shape.physical());
+  store_value(shape.is_integer() ? Value::of(kBigInt, shape.range.min) : Value::null(shape.type),
+              shape.physical(), call.blank.data());
+}
+
+class WindowLowering {
+ public:
+  WindowLowering(Execution& execution, const Node& node)
+      : execution_(execution), node_(node), window_(*node.as<Window>()) {}
+
+  Stream lower(const ColumnSet& needed) {
+    std::shared_ptr<Sorter> sorter = collect(needed);
+    const Finalization finalization(execution_, node_);
+    for (WindowCall& call : calls_) {
+      add_result(call, total_rows(sorter->spans()), layout_);
+    }
+    execution_.profile_of(node_).memory_bytes += sorter->bytes();
+    const auto rows = std::make_shared<const WindowRows>(execution_, *sorter, layout_.stride(),
+                                                         partition_keys_, order_keys_);
+    sorter.reset();
+    execution_.profile_of(node_).memory_bytes += rows->bytes();
+    for (const WindowCall& call : calls_) {
+      if (call.output.function == WindowFunction::Accumulate) {
+        compute_window_aggregate(*rows, call);
+      } else {
+        compute_window_function(*rows, call);
+      }
+    }
+    return read(rows);
+  }
+
+ private:
+  std::shared_ptr<Sorter> collect(const ColumnSet& needed) {
+    Stream input = lower_input(execution_, node_, 0, needed);
+    std::vector<SortKey> keys;
+    for (const ColumnRef& key : window_.partition) {
+      keys.push_back({key});
+    }
+    keys.insert(keys.end(), window_.order.begin(), window_.order.end());
+    SortInput sort(input, keys);
+    const auto carry = [&](const Scalar& value) { return sort.carry(value); };
+    for (size_t i = 0; i < keys.size(); ++i) {
+      (i < window_.partition.size() ? partition_keys_ : order_keys_)
+          .push_back(carry(input.column(keys[i].column.id)));
+    }
+    for (const ColumnRef& column : outputs_among(*node_.inputs[0], needed)) {
+      passed_on_[column.id] = carry(input.column(column.id));
+    }
+    for (const Window::Output& output : window_.outputs) {
+      if (needed.contains(output.column.id)) {
+        calls_.push_back(prepare_call(window_, output, input, carry));
+      }
+    }
+    layout_ = sort.layout();
+    return sort.run();
+  }
+
+  Stream read(const std::shared_ptr<const WindowRows>& rows) const {
+    Stream stream(execution_, node_, rows->size());
+    const Slot row =
+        read_rows(stream, {{(*rows)[0], rows->size()}}, layout_.stride(), rows).address;
+    for (const auto& [id, field] : passed_on_) {
+      field.define(stream, id, row);
+    }
+    for (const WindowCall& call : calls_) {
+      const auto [id, type] = call.output.column;
+      if (is_exact_sum(call.output)) {
+        stream.define(id, stream.emitter().fit(call.result.load(stream.program(), row), type));
+      } else {
+        call.result.define(stream, id, row);
+      }
+    }
+    return stream;
+  }
+
+  Execution& execution_;
+  const Node& node_;
+  const Window& window_;
+  RowLayout layout_;
+  std::vector<Field> partition_keys_;
+  std::vector<Field> order_keys_;
+  std::map<ColumnId, Field> passed_on_;
+  std::vector<WindowCall> calls_;
+};
+
+}  // namespace
+
+Stream lower_window(Execution& execution, const Node& node, const ColumnSet& needed) {
+  return WindowLowering(execution, node).lower(needed);
+}
+
+}  // namespace crosswind

@@ -1,0 +1,52 @@
+// One output of a Window as it runs: it reads fields of the sorted rows, and writes another.
+#pragma once
+
+#include <array>
+
+#include "exec/steps/window_frames.h"
+
+namespace crosswind {
+
+struct WindowCall {
+  // Only integers are converted: a result may be narrower than the variable that it was found in.
+  template <class T>
+  void put(Address row, T value) const {
+    if constexpr (std::is_same_v<T, double>) {
+      write_at(row + result.offset, value);
+    } else if (width == sizeof(int32_t)) {
+      write_at(row + result.offset, static_cast<int32_t>(value));
+    } else if (width == sizeof(int64_t)) {
+      write_at(row + result.offset, static_cast<int64_t>(value));
+    } else {
+      write_at(row + result.offset, static_cast<Int128>(value));
+    }
+    put_validity(row, true);
+  }
+
+  // Copies a field that has the result's shape. With no source, the result is NULL.
+  void put_copy(Address row, Address source, const Field& field) const {
+    std::memcpy(row + result.offset, source ? source + field.offset : blank.data(), width);
+    put_validity(row, source && has_value(source, field));
+  }
+
+  void put_null(Address row) const { put_copy(row, nullptr, result); }
+
+  void put_validity(Address row, bool valid) const {
+    if (result.shape.nullable) {
+      write_at(row + result.valid_offset, valid);
+    }
+  }
+
+  const Window::Output& output;
+  Framer framer;
+  std::vector<Field> arguments;
+  Field result;
+  size_t width = 0;                               // Of the result.
+  std::array<std::byte, sizeof(Int128)> blank{};  // What stands under a NULL.
+};
+
+// Each fills in the call's result for all rows.
+void compute_window_function(const WindowRows& rows, const WindowCall& call);
+void compute_window_aggregate(const WindowRows& rows, const WindowCall& call);
+
+}  // namespace crosswind

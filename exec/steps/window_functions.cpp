@@ -1,0 +1,101 @@
+// The window functions that follow from a row's place, or that pick one other row.
+#include "core/error.h"
+#include "exec/steps/window_call.h"
+
+namespace crosswind {
+namespace {
+
+using enum WindowFunction;
+
+std::optional<int64_t> bigint_at(Address row, const Field& field) {
+  if (!has_value(row, field)) {
+    return std::nullopt;
+  }
+  return field.shape.physical() == Physical::Int32 ? read_at<int32_t>(row + field.offset)
+                                                   : read_at<int64_t>(row + field.offset);
+}
+
+// The last argument of ntile or nth_value.
+std::optional<size_t> count_at(Address row, const WindowCall& call) {
+  const std::optional<int64_t> count = bigint_at(row, call.arguments.back());
+  if (count && *count <= 0) {
+    throw Error(ErrorKind::Data, "the count of {} must be greater than zero, not {}",
+                to_string(call.output.function), *count);
+  }
+  return count;
+}
+
+double share(size_t part, size_t whole) {
+  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+}
+
+// The first buckets each take one of the rows that are left over.
+size_t bucket_of(size_t index, size_t rows, size_t buckets) {
+  const size_t size = rows / buckets;
+  const size_t larger = rows % buckets;
+  return 1 + (index < larger * (size + 1) ? index / (size + 1) : (index - larger) / size);
+}
+
+void ntile(const WindowRows& rows, const WindowCall& call, const Place& place) {
+  const RowRange& partition = place.partition;
+  if (const std::optional<size_t> buckets = count_at(rows[partition.begin], call)) {
+    call.put(rows[place.row], bucket_of(place.row - partition.begin, partition.size(), *buckets));
+  } else {
+    call.put_null(rows[place.row]);
+  }
+}
+
+void lag_or_lead(const WindowRows& rows, const WindowCall& call, const Place& place) {
+  const Address row = rows[place.row];
+  const std::optional<int64_t> offset = bigint_at(row, call.arguments[1]);
+  // Whatever wraps around lands outside the partition.
+  const auto distance = static_cast<size_t>(offset.value_or(0));
+  const size_t target = call.output.function == Lag ? place.row - distance : place.row + distance;
+  if (offset && target >= place.partition.begin && target < place.partition.end) {
+    call.put_copy(row, rows[target], call.arguments[0]);
+  } else if (offset && call.arguments.size() > 2) {
+    call.put_copy(row, row, call.arguments[2]);
+  } else {
+    call.put_null(row);
+  }
+}
+
+void value_in_frame(const WindowRows& rows, const WindowCall& call, const Place& place) {
+  const RowRange frame = call.framer.frame_of(rows, place);
+  const WindowFunction function = call.output.function;
+  const size_t nth = function == NthValue    ? count_at(rows[place.row], call).value_or(0)
+                     : function == LastValue ? frame.size()
+                                             : 1;
+  const bool exists = nth >= 1 && nth <= frame.size();
+  call.put_copy(rows[place.row], exists ? rows[frame.begin + nth - 1] : nullptr, call.arguments[0]);
+}
+
+}  // namespace
+
+void compute_window_function(const WindowRows& rows, const WindowCall& call) {
+  rows.for_each_place([&](const Place& place) {
+    const Address row = rows[place.row];
+    const size_t first = place.partition.begin;
+    switch (call.output.function) {
+      case RowNumber:
+        return call.put(row, place.row - first + 1);
+      case Rank:
+        return call.put(row, place.peers.begin - first + 1);
+      case DenseRank:
+        return call.put(row, place.group - place.first_group + 1);
+      case PercentRank:
+        return call.put(row, share(place.peers.begin - first, place.partition.size() - 1));
+      case CumeDist:
+        return call.put(row, share(place.peers.end - first, place.partition.size()));
+      case Ntile:
+        return ntile(rows, call, place);
+      case Lag:
+      case Lead:
+        return lag_or_lead(rows, call, place);
+      default:
+        return value_in_frame(rows, call, place);
+    }
+  });
+}
+
+}  // namespace crosswind

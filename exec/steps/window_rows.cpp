@@ -1,0 +1,84 @@
+#include "exec/steps/window_rows.h"
+
+#include <numeric>
+
+#include "functions/order.h"
+
+namespace crosswind {
+namespace {
+
+constexpr size_t kTaskRows = 8192;
+
+size_t tasks_for(size_t count) { return (count + kTaskRows - 1) / kTaskRows; }
+
+}  // namespace
+
+WindowRows::WindowRows(Execution& execution, Sorter& sorter, uint32_t stride,
+                       const std::vector<Field>& partition_keys,
+                       const std::vector<Field>& order_keys)
+    : execution_(execution), stride_(stride) {
+  constexpr size_t kPrefetchAhead = 16;
+  const std::span<const Sorter::Entry> entries = sorter.sort();
+  size_ = entries.size();
+  rows_ = Block(size_ * stride_, execution.budget());
+  for_each_task(size_, [&](RowRange task) {
+    for (size_t row = task.begin; row < task.end; ++row) {
+      __builtin_prefetch(entries[std::min(row + kPrefetchAhead, size_ - 1)].row);
+      copy_row((*this)[row], entries[row].row, sorter.stride());
+    }
+  });
+  text_ = sorter.take_text();
+
+  const Block starts_run = Block::zeroed(size_ + 1, execution.budget());
+  starts_run.as<bool>()[0] = true;
+  mark_changes(partition_keys, starts_run.as<bool>());
+  partitions_ = runs_from(starts_run.as<bool>());
+  mark_changes(order_keys, starts_run.as<bool>());
+  groups_ = runs_from(starts_run.as<bool>());
+}
+
+void WindowRows::for_each_task(size_t count, const std::function<void(RowRange)>& run) const {
+  execution_.context.parallel_for(tasks_for(count), [&](size_t task, size_t /*worker*/) {
+    run({task * kTaskRows, std::min(count, (task + 1) * kTaskRows)});
+  });
+}
+
+// Flags the rows that differ in a key from the row before.
+void WindowRows::mark_changes(const std::vector<Field>& keys, bool* starts_run) const {
+  for_each_task(size_, [&](RowRange task) {
+    for (const Field& key : keys) {
+      with_physical(key.shape.physical(), [&]<class T>(T) {
+        for (size_t row = std::max<size_t>(task.begin, 1); row < task.end; ++row) {
+          const Address before = (*this)[row - 1];
+          const Address here = (*this)[row];
+          const bool valid = has_value(here, key);
+          starts_run[row] |=
+              valid != has_value(before, key) ||
+              (valid && !is_equal(read_at<T>(before + key.offset), read_at<T>(here + key.offset)));
+        }
+      });
+    }
+  });
+}
+
+Runs WindowRows::runs_from(const bool* starts_run) const {
+  std::vector<size_t> runs_before(tasks_for(size_) + 1);
+  for_each_task(size_, [&](RowRange task) {
+    runs_before[task.begin / kTaskRows + 1] =
+        std::count(starts_run + task.begin, starts_run + task.end, true);
+  });
+  std::partial_sum(runs_before.begin(), runs_before.end(), runs_before.begin());
+  Runs runs{Block((runs_before.back() + 1) * sizeof(size_t), execution_.budget())};
+  for_each_task(size_, [&](RowRange task) {
+    size_t* next = runs.starts.as<size_t>() + runs_before[task.begin / kTaskRows];
+    for (size_t row = task.begin; row < task.end; ++row) {
+      if (starts_run[row]) {
+        *next++ = row;
+      }
+    }
+  });
+  runs.starts.as<size_t>()[runs.count()] = size_;
+  return runs;
+}
+
+}  // namespace crosswind

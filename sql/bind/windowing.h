@@ -1,0 +1,53 @@
+// The window calls of one SELECT. Those with the same partition and order share a Window operator,
+// and so a sort. Like the select list, they are bound over the ungrouped rows and lifted later.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "sql/ast.h"
+#include "sql/bind/plan_builder.h"
+
+namespace crosswind::sql {
+
+struct WindowKeys {
+  struct Order {
+    ExprPtr expression;
+    bool descending = false;
+    bool nulls_first = false;
+  };
+
+  ExprList partition;
+  std::vector<Order> order;
+};
+
+class Windowing {
+ public:
+  Windowing(PlanBuilder& builder, std::span<const ast::NamedWindow> named);
+
+  // The window that takes each part from `written` or from a named one that it builds on.
+  struct Parts {
+    std::span<const ast::Expression> partition_by;
+    std::span<const ast::OrderItem> order_by;
+    const ast::Frame* frame = nullptr;
+  };
+  Parts parts_of(const ast::Window& written) const;
+
+  // Gives the output a column, of the type that it has. Identical calls are merged.
+  ExprPtr add(const WindowKeys& keys, Window::Output output);
+  // All that the calls read.
+  std::vector<ExprPtr*> expressions();
+  NodePtr apply(NodePtr input);
+
+ private:
+  struct Calls {
+    WindowKeys keys;
+    std::vector<Window::Output> outputs;
+  };
+
+  PlanBuilder& builder_;
+  std::unordered_map<std::string_view, Parts> named_;
+  std::vector<Calls> windows_;
+};
+
+}  // namespace crosswind::sql

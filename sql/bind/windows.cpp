@@ -1,0 +1,182 @@
+// Calls with OVER: their keys, frames and arguments.
+#include <algorithm>
+#include <cmath>
+
+#include "expression/evaluate.h"
+#include "sql/bind/query_binder.h"
+#include "sql/bind/windowing.h"
+
+namespace crosswind::sql {
+namespace {
+
+using enum WindowFunction;
+
+struct Signature {
+  WindowFunction function;
+  size_t min_arguments = 0;
+  size_t max_arguments = 0;
+};
+
+constexpr Signature kSignatures[] = {
+    {RowNumber},      {Rank},      {DenseRank},  {PercentRank},      {CumeDist},
+    {Ntile, 1, 1},    {Lag, 1, 3}, {Lead, 1, 3}, {FirstValue, 1, 1}, {LastValue, 1, 1},
+    {NthValue, 2, 2},
+};
+
+const Signature* find_signature(std::string_view name) {
+  const auto* found = std::ranges::find(
+      kSignatures, name, [](const Signature& signature) { return to_string(signature.function); });
+  return found == std::end(kSignatures) ? nullptr : found;
+}
+
+ExprPtr as_count(const Operand& operand) {
+  const ExprPtr count = resolve(operand, kBigInt);
+  if (!count->type.is_integer()) {
+    fail_binding(operand.position, "expected an integer, not {}", count->type.to_string());
+  }
+  return make_cast(count, kBigInt);
+}
+
+// All but the frame.
+Window::Output output_of(WindowFunction function, const Operands& operands) {
+  ExprList arguments;
+  if (function == Ntile) {
+    arguments = {as_count(operands[0])};
+  } else if (operands.size() == 3) {
+    const ExprList values = cast_together(Operands{operands[0], operands[2]}, to_string(function));
+    arguments = {values[0], as_count(operands[1]), values[1]};
+  } else if (operands.size() == 2) {
+    arguments = {operands[0].expr, as_count(operands[1])};
+  } else if (function == Lag || function == Lead) {
+    arguments = {operands[0].expr, make_constant(Value::of(kBigInt, 1))};
+  } else if (operands.size() == 1) {
+    arguments = {operands[0].expr};
+  }
+  const Type type = function == PercentRank || function == CumeDist ? kDouble
+                    : arguments.empty()                             ? kBigInt
+                                                                    : arguments[0]->type;
+  return {{.type = type}, function, std::move(arguments)};
+}
+
+}  // namespace
+
+bool is_window_function(std::string_view name) { return find_signature(name) != nullptr; }
+
+ExprPtr QueryBinder::bind_window_call(const ast::Expression& call, Scope& scope) {
+  Windowing* const windowing = std::exchange(scope.windowing, nullptr);
+  if (!windowing) {
+    fail_binding(call.position, "window functions are not allowed in {}", scope.clause);
+  }
+  const std::string_view clause = std::exchange(scope.clause, "other window functions");
+  const size_t earlier_subqueries = scope.subqueries.size();
+
+  const Windowing::Parts parts = windowing->parts_of(*call.over);
+  WindowKeys keys;
+  for (const ast::Expression& key : parts.partition_by) {
+    keys.partition.push_back(bind(key, scope).expr);
+  }
+  for (const auto& [key, descending, nulls_first] : parts.order_by) {
+    keys.order.push_back({bind(key, scope).expr, descending, nulls_first});
+  }
+  const WindowFrame frame =
+      parts.frame ? bind_frame(*parts.frame, keys, call.over->position) : WindowFrame{};
+  ExprPtr result = bind_window_function(call, scope, [&](Window::Output output) {
+    output.frame = output.function >= FirstValue ? frame : WindowFrame{};
+    return windowing->add(keys, std::move(output));
+  });
+
+  for (Subquery& subquery : std::span(scope.subqueries).subspan(earlier_subqueries)) {
+    subquery.stage = Subquery::Stage::Windows;
+  }
+  scope.clause = clause;
+  scope.windowing = windowing;
+  return result;
+}
+
+ExprPtr QueryBinder::bind_window_function(const ast::Expression& call, Scope& scope,
+                                          const std::function<ExprPtr(Window::Output)>& add) {
+  if (call.distinct) {
+    fail_unsupported(call.position, "DISTINCT arguments of window functions");
+  }
+  const auto& aggregates = aggregate_functions();
+  if (const auto aggregate = std::ranges::find(aggregates, call.text, &AggregateFunction::name);
+      aggregate != aggregates.end()) {
+    return aggregate->formula(bind_aggregate_argument(call, scope),
+                              [&](Accumulator accumulator, const ExprPtr& input) {
+                                const Type type = accumulated_type(accumulator, input->type);
+                                return add({{.type = type}, Accumulate, {input}, {}, accumulator});
+                              });
+  }
+  const Signature* signature = find_signature(call.text);
+  if (!signature) {
+    fail_binding(call.position, "OVER needs a window function or an aggregate, and {} is neither",
+                 call.text);
+  }
+  if (call.filter) {
+    fail_binding(call.position, "FILTER needs an aggregate function, and {} is none", call.text);
+  }
+  check_argument_count(call, signature->min_arguments, signature->max_arguments);
+  return add(output_of(signature->function, bind_each(call.children, scope)));
+}
+
+WindowFrame QueryBinder::bind_frame(const ast::Frame& frame, const WindowKeys& keys,
+                                    Position position) {
+  if (frame.unit == WindowFrame::Unit::Groups && keys.order.empty()) {
+    fail_binding(position, "GROUPS needs an ORDER BY");
+  }
+  const auto bind_bound = [&](const ast::Frame::Bound& bound) -> FrameBound {
+    if (!bound.offset) {
+      return {bound.kind};
+    }
+    if (frame.unit == WindowFrame::Unit::Range) {
+      return bind_range_bound(bound, keys);
+    }
+    const std::optional<uint64_t> count = bind_row_count(bound.offset, "a frame's offset");
+    if (!count) {
+      fail_binding(bound.offset->position, "a frame's offset must not be NULL");
+    }
+    return {bound.kind, *count};
+  };
+  return {frame.unit, bind_bound(frame.start), bind_bound(frame.end)};
+}
+
+FrameBound QueryBinder::bind_range_bound(const ast::Frame::Bound& bound, const WindowKeys& keys) {
+  const ast::Expression& offset = *bound.offset;
+  const Position position = offset.position;
+  const Type type = keys.order.size() == 1 ? keys.order[0].expression->type : kBoolean;
+  if (!type.is_number() && !type.is_temporal()) {
+    fail_binding(position,
+                 "RANGE with an offset needs an ORDER BY of one number, date or timestamp");
+  }
+  Scope scope{.clause = "a frame's offset"};
+  const auto moved = [&](const ExprPtr& from, bool upwards) {
+    if (is_interval(offset)) {
+      const Interval interval = bind_interval(offset, scope);
+      return shifted({from, position}, upwards ? interval : interval.negated());
+    }
+    const Operand distance = bind(offset, scope);
+    if (!resolve(distance, type)->type.is_number()) {
+      fail_binding(position, "a frame's offset must be a number or an interval");
+    }
+    return compute(upwards ? Arithmetic::Add : Arithmetic::Subtract, {from, position}, distance);
+  };
+
+  // The offset shows its sign in where it takes zero.
+  const ExprPtr step =
+      moved(make_constant(type == kDouble ? Value::real(0) : Value::of(type, 0)), true);
+  if (!scope.subqueries.empty()) {
+    fail_unsupported(position, "subqueries in a frame's offset");
+  }
+  const Value size = evaluate(step);
+  if (size.is_null() ||
+      (size.type() == kDouble ? size.as_double() < 0 || !std::isfinite(size.as_double())
+                              : size.as_integer() < 0)) {
+    fail_binding(position, "a frame's offset must be finite, and neither negative nor NULL");
+  }
+  const WindowKeys::Order& key = keys.order[0];
+  const ExprPtr limit =
+      moved(key.expression, (bound.kind == FrameBound::Kind::Following) != key.descending);
+  return {.kind = bound.kind, .key = make_cast(key.expression, limit->type), .limit = limit};
+}
+
+}  // namespace crosswind::sql
