@@ -43,7 +43,7 @@ def demo(scale_factor: ScaleFactor = 1, out: ResultFolder = Path("demo")) -> Non
 
 @app.command()
 def load(
-    workload: Annotated[str, typer.Argument(help="tpch, or a workload folder.")],
+    workload: Annotated[str, typer.Argument(help="tpch, tpch-skew, ssb, tpcds or a folder.")],
     database: Annotated[Path, typer.Option("--db", file_okay=False, help="The database folder.")],
     scale_factor: ScaleFactor = 1,
 ) -> None:

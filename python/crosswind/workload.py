@@ -1,15 +1,12 @@
 """Workloads: a schema, a file of rows for each table, and queries.
 
-A built-in workload generates its files for any scale factor and fills in its query templates from
-a seed. A user's folder holds schema.sql, data/TABLE.parquet or .csv, and queries/NAME.sql, and is
-used as it stands.
+A built-in workload generates its files for any scale factor and, if its queries are templates,
+fills them in from a seed. A user's folder holds schema.sql, data/TABLE.parquet or .csv, and
+queries/NAME.sql, and is used as it stands.
 """
 
 import re
 import runpy
-import subprocess
-import sysconfig
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
@@ -19,24 +16,29 @@ from string import Template
 import duckdb
 
 from crosswind import cache
-from crosswind.errors import Error, UsageError
-from crosswind.progress import tracked
+from crosswind.errors import UsageError
+from crosswind.generators import derive, fetched_queries, generated
 from crosswind.schema import Table, parse_schema
 
-SMALLEST_SCALE_FACTOR = 0.01  # Below it the generated partsupp repeats its keys.
+FOLDERS = Path(__file__).parent / "workloads"
 
 
-def generate_tpch(scale_factor: float, folder: Path) -> None:
-    generator = Path(sysconfig.get_path("scripts")) / "tpcgen-cli"
-    command = [str(generator), "tpch", "parquet", "-s", str(scale_factor), "-o", str(folder)]
-    with tracked([command], lambda _: f"generating TPC-H at SF{scale_factor:g}") as commands:
-        finished = subprocess.run(next(commands), capture_output=True, text=True, check=False)
-    if finished.returncode != 0:
-        raise Error(f"tpcgen-cli could not generate the data in {folder}: {finished.stderr}")
+@dataclass(frozen=True)
+class BuiltIn:
+    folder: str  # of workloads/, with schema.sql and perhaps queries/ and parameters.py
+    benchmark: str  # what tpcgen-cli generates
+    derivation: str | None = None  # the script that makes the tables from those
+    fetches_queries: bool = False
+    smallest_scale_factor: float = 0.01  # Below it the generated partsupp repeats its keys.
 
 
-# Each name is also a folder of workloads/ that holds schema.sql, queries/ and parameters.py.
-GENERATORS: dict[str, Callable[[float, Path], None]] = {"tpch": generate_tpch}
+BUILT_IN = {
+    "tpch": BuiltIn("tpch", "tpch"),
+    "tpch-skew": BuiltIn("tpch", "tpch", derivation="tpch-skew/derive.sql"),
+    "ssb": BuiltIn("ssb", "tpch", derivation="ssb/derive.sql"),
+    # With fewer rows, Q12 divides by zero.
+    "tpcds": BuiltIn("tpcds", "tpcds", fetches_queries=True, smallest_scale_factor=0.1),
+}
 
 
 @dataclass(frozen=True)
@@ -65,19 +67,36 @@ class Workload:
     @cached_property
     def files(self) -> dict[str, Path]:
         """Each table's file, in load order. The first use may generate them."""
-        scale_factor = self.scale_factor
-        if scale_factor is None:
-            data = self.folder / "data"
-        else:
-            generate = GENERATORS[self.name]
-            data = cache.entry(f"data/{self.label}", lambda into: generate(scale_factor, into))
+        data = self.data_folder()
         return {table.name: find_file(data, table.name) for table in self.tables}
+
+    @cached_property
+    def derivation(self) -> str:
+        """The SQL that makes a built-in workload's tables from TPC-H's. Empty if there is none."""
+        script = BUILT_IN[self.name].derivation
+        return (FOLDERS / script).read_text(encoding="utf-8") if script else ""
+
+    @property
+    def has_parameters(self) -> bool:
+        return self.scale_factor is not None and (self.folder / "parameters.py").is_file()
+
+    def data_folder(self) -> Path:
+        if self.scale_factor is None:
+            return self.folder / "data"
+        source = generated(BUILT_IN[self.name].benchmark, self.scale_factor)
+        if not self.derivation:
+            return source
+        names = [table.name for table in self.tables]
+        return cache.entry(
+            f"data/{self.label}-{self.fingerprint}",
+            lambda into: derive(self.derivation, source, names, into),
+        )
 
     @cached_property
     def fingerprint(self) -> str:
         """Changes whenever the schema or the rows do."""
         if self.scale_factor is not None:
-            return cache.digest(self.schema, self.label, version("tpcgen-cli"))
+            return cache.digest(self.schema + self.derivation, self.label, version("tpcgen-cli"))
         stamps = [(file, file.stat()) for file in self.files.values()]
         return cache.digest(
             self.schema,
@@ -86,9 +105,11 @@ class Workload:
 
     def queries(self, seed: int) -> dict[str, str]:
         """The text of each query by name, with q2 before q10."""
-        files = sorted(self.folder.glob("queries/*.sql"), key=lambda file: natural_key(file.stem))
+        fetches = self.scale_factor is not None and BUILT_IN[self.name].fetches_queries
+        folder = fetched_queries(self.name) if fetches else self.folder / "queries"
+        files = sorted(folder.glob("*.sql"), key=lambda file: natural_key(file.stem))
         texts = {file.stem: file.read_text(encoding="utf-8") for file in files}
-        if self.scale_factor is None:
+        if not self.has_parameters:
             return texts
         draw = runpy.run_path(str(self.folder / "parameters.py"))["parameters"]
         values = draw(seed, self.scale_factor)
@@ -101,14 +122,15 @@ def workload_label(name: str, scale_factor: float | None) -> str:
 
 def find_workload(name: str, scale_factor: float) -> Workload:
     """The built-in workload of that name, or else the folder at that path."""
-    if name in GENERATORS:
-        if not SMALLEST_SCALE_FACTOR <= scale_factor < float("inf"):
-            raise UsageError(f"sf must be {SMALLEST_SCALE_FACTOR} or more, not {scale_factor:g}")
-        return Workload(name, Path(__file__).parent / "workloads" / name, scale_factor)
+    if name in BUILT_IN:
+        smallest = BUILT_IN[name].smallest_scale_factor
+        if not smallest <= scale_factor < float("inf"):
+            raise UsageError(f"sf must be {smallest} or more, not {scale_factor:g}")
+        return Workload(name, FOLDERS / BUILT_IN[name].folder, scale_factor)
     folder = Path(name).resolve()
     if not (folder / "schema.sql").is_file():
         raise UsageError(
-            f"workload '{name}' is neither built in ({', '.join(GENERATORS)}) "
+            f"workload '{name}' is neither built in ({', '.join(BUILT_IN)}) "
             "nor a folder that holds schema.sql"
         )
     return Workload(folder.name, folder, None)

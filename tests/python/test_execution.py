@@ -9,7 +9,7 @@ import pytest
 import crosswind
 from crosswind.answers.reference import compute_reference
 from crosswind.answers.sameness import find_difference
-from crosswind.engines.duck import connect_duckdb
+from crosswind.duckdb_connection import connect_duckdb
 
 SCHEMA = {
     "fact": """id bigint, run int, slow int, dense int, sparse bigint, few int, maybe int,

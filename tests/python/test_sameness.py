@@ -9,7 +9,7 @@ import pytest
 from crosswind import Error
 from crosswind.answers.reference import compute_reference, load, save
 from crosswind.answers.sameness import find_difference
-from crosswind.engines.duck import connect_duckdb
+from crosswind.duckdb_connection import connect_duckdb
 
 SCORES = "(values ('ann', 5), ('bob', 7), ('cy', 7), ('di', 7), ('ed', 9)) t (name, score)"
 

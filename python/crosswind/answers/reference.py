@@ -15,7 +15,8 @@ import pyarrow as pa
 
 from crosswind import cache
 from crosswind.answers.sameness import Reference, rank_rows
-from crosswind.engines.duck import connect_duckdb, create_tables
+from crosswind.duckdb_connection import connect_duckdb
+from crosswind.engines.duck import create_tables
 from crosswind.errors import Error
 from crosswind.workload import Workload
 

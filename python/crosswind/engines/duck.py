@@ -1,13 +1,13 @@
 """DuckDB: the judge of every answer, and a peer to be timed."""
 
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Literal
 
 import duckdb
 
+from crosswind.duckdb_connection import connect_duckdb
 from crosswind.engines.engine import Engine, Run, Session, milliseconds_since
 from crosswind.errors import Error
 from crosswind.quoting import identifier, literal
@@ -15,25 +15,6 @@ from crosswind.settings import Settings
 from crosswind.workload import Workload
 
 DATABASE_FILE = "workload.duckdb"
-
-
-@contextmanager
-def connect_duckdb(
-    database: str | Path, *, read_only: bool = False, **options: str
-) -> Iterator[duckdb.DuckDBPyConnection]:
-    """A connection with PostgreSQL's semantics, which downloads nothing."""
-    with duckdb.connect(
-        database, read_only, config={"autoinstall_known_extensions": False, **options}
-    ) as connection:
-        connection.execute("set enable_progress_bar = false")
-        connection.execute("set integer_division = true")
-        connection.execute("set default_null_order = 'nulls_last_on_asc_first_on_desc'")
-        try:
-            yield connection
-        except RuntimeError as error:
-            if str(error) == "Query interrupted":  # DuckDB's way to pass on Ctrl-C
-                raise KeyboardInterrupt from None
-            raise
 
 
 def create_tables(

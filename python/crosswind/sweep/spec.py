@@ -18,7 +18,7 @@ from crosswind.engines.hyper import Hyper
 from crosswind.engines.native import Crosswind
 from crosswind.errors import UsageError, require_known
 from crosswind.settings import Settings, Value, resolve_settings
-from crosswind.workload import GENERATORS, Workload, find_workload
+from crosswind.workload import BUILT_IN, Workload, find_workload
 
 PEERS: dict[str, type[Engine]] = {peer.name: peer for peer in (DuckDB, Hyper)}
 SELF_EXPLANATORY_AXES = ("planner", "executor")
@@ -87,7 +87,7 @@ def read_spec(file: Path) -> Spec:
         raise UsageError(f"{file}: {error}") from error
     spec = make_spec(**fields)
     folders = [
-        name if name in GENERATORS or not (file.parent / name).is_dir() else file.parent / name
+        name if name in BUILT_IN or not (file.parent / name).is_dir() else file.parent / name
         for name in spec.workload
     ]
     names = [name if isinstance(name, str) else str(name.resolve()) for name in folders]
@@ -128,7 +128,7 @@ def cases_of(spec: Spec) -> dict[Workload, list[Case]]:
     cases: dict[Workload, list[Case]] = {workload: [] for workload in workloads}
     known: set[str] = set()
     for workload in workloads:
-        for seed in spec.seeds if workload.scale_factor is not None else [0]:
+        for seed in spec.seeds if workload.has_parameters else [0]:
             queries = workload.queries(seed)
             known |= queries.keys()
             cases[workload] += [
