@@ -23,7 +23,8 @@ include(cmake/layers.cmake)
 
 # A layer may use only the layers before it.
 crosswind_layer(core PUBLIC fmt::fmt PRIVATE TBB::tbb PkgConfig::highway)
-crosswind_layer(functions PUBLIC crosswind_core PRIVATE PkgConfig::re2 PkgConfig::utf8proc)
+crosswind_layer(functions PUBLIC crosswind_core
+  PRIVATE PkgConfig::md PkgConfig::re2 PkgConfig::utf8proc)
 crosswind_layer(expression PUBLIC crosswind_functions)
 crosswind_layer(storage PUBLIC crosswind_expression PRIVATE Arrow::parquet PkgConfig::xxhash)
 crosswind_layer(catalog PUBLIC crosswind_storage PRIVATE SQLite::SQLite3)

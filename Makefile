@@ -3,8 +3,8 @@
 
 BUILD_PACKAGES := ca-certificates ccache clang-19 cmake git lld-19 llvm-19-dev ninja-build \
 	pkg-config python3-dev python3-venv libbenchmark-dev libboost-graph1.81-dev libfmt-dev \
-	libgmock-dev libgtest-dev libhwy-dev libre2-dev libsqlite3-dev libtbb-dev libutf8proc-dev \
-	libxxhash-dev libzstd-dev nlohmann-json3-dev zlib1g-dev
+	libgmock-dev libgtest-dev libhwy-dev libmd-dev libre2-dev libsqlite3-dev libtbb-dev \
+	libutf8proc-dev libxxhash-dev libzstd-dev nlohmann-json3-dev zlib1g-dev
 LINT_PACKAGES := clang-format-19 clang-tidy-19
 SANITIZER_PACKAGES := libclang-rt-19-dev
 

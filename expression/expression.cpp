@@ -273,23 +273,26 @@ ExprPtr make_call(std::string_view name, ExprList arguments) {
   for (const ExprPtr& argument : arguments) {
     types.push_back(argument->type);
   }
-  // A BIGINT may be a length or a position: the cast checks its range.
-  const auto fits = [](Type from, Type to) {
+  // Failing all else, a BIGINT may be a length or a position: the cast checks its range.
+  const auto narrows = [](Type from, Type to) {
     return casts_implicitly(from, to) || (from.is_integer() && to.is_integer());
   };
+  for (const auto fits : {&casts_implicitly, +narrows}) {
+    for (const ScalarFunction& function : scalar_functions()) {
+      if (function.name == name && std::ranges::equal(types, function.parameters, fits)) {
+        std::ranges::transform(arguments, function.parameters, arguments.begin(), make_cast);
+        return finish({.kind = ExprKind::Call,
+                       .type = function.result,
+                       .children = std::move(arguments),
+                       .function = &function});
+      }
+    }
+  }
   std::vector<std::string> overloads;
   for (const ScalarFunction& function : scalar_functions()) {
-    if (function.name != name) {
-      continue;
+    if (function.name == name) {
+      overloads.push_back(signature(name, function.parameters));
     }
-    if (std::ranges::equal(types, function.parameters, fits)) {
-      std::ranges::transform(arguments, function.parameters, arguments.begin(), make_cast);
-      return finish({.kind = ExprKind::Call,
-                     .type = function.result,
-                     .children = std::move(arguments),
-                     .function = &function});
-    }
-    overloads.push_back(signature(name, function.parameters));
   }
   throw Error(ErrorKind::Binding, "there is no function {}{}{}", signature(name, types),
               overloads.empty() ? "" : "; there is ", fmt::join(overloads, " and "));

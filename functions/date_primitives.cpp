@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 
 #include "core/calendar.h"
+#include "functions/date_format.h"
 #include "functions/define_primitive.h"
 #include "functions/function_groups.h"
 
@@ -58,6 +60,40 @@ inline int64_t add_microseconds(int64_t micros, int64_t amount, bool& failed) {
   return failed ? 0 : micros;
 }
 
+inline int32_t make_date(int32_t year, int32_t month, int32_t day, bool& failed) {
+  const chrono::year_month_day date = chrono::year(year) / month / day;
+  // <chrono> keeps only the low bits of each part.
+  failed = year < 1 || year > 9999 || month < 1 || month > 12 || day < 1 || day > 31 || !date.ok();
+  return failed ? 0 : days_of(date);
+}
+
+inline int64_t make_timestamp(int32_t year, int32_t month, int32_t day, int32_t hour,
+                              int32_t minute, double second, bool& failed) {
+  const int64_t midnight = make_date(year, month, day, failed) * kMicrosPerDay;
+  failed = failed || hour < 0 || hour > 23 || minute < 0 || minute > 59 || std::isnan(second) ||
+           second < 0 || second > 60;
+  return failed ? 0
+                : add_microseconds(midnight + (hour * int64_t{60} + minute) * 60 * kMicrosPerSecond,
+                                   std::llrint(second * kMicrosPerSecond), failed);
+}
+
+inline int64_t from_epoch(double seconds, bool& failed) {
+  failed = !(std::abs(seconds) < 1e12);
+  return failed ? 0 : add_microseconds(0, std::llrint(seconds * kMicrosPerSecond), failed);
+}
+
+inline StringView to_char(StringArena& arena, int64_t micros, StringView format, bool& failed) {
+  return date_format::write(arena, micros, format.view(), failed);
+}
+
+inline int64_t to_timestamp(StringView text, StringView format, bool& failed) {
+  return date_format::read(text.view(), format.view(), failed);
+}
+
+inline int32_t to_date(StringView text, StringView format, bool& failed) {
+  return day_of(to_timestamp(text, format, failed));
+}
+
 }  // namespace body
 
 namespace {
@@ -83,6 +119,9 @@ ScalarFunction part(std::string_view name, Type of, decltype(ScalarFunction::ran
 std::vector<ScalarFunction> date_functions() {
   using namespace body;
   constexpr std::string_view kOutOfRange = "a date is out of range: the years run from 1 to 9999";
+  constexpr std::string_view kNoSuchMoment = "a field of a date or a time is out of range";
+  constexpr std::string_view kUnreadable =
+      "a text is no date in its format, or the format has a pattern that cannot be read";
   return {
       part<year>("year", kDate, monotone<year>),
       part<of_timestamp<year>>("year", kTimestamp, monotone<of_timestamp<year>>),
@@ -110,6 +149,20 @@ std::vector<ScalarFunction> date_functions() {
        kTimestamp,
        &primitive<add_microseconds>(),
        kOutOfRange},
+      {"make_date", {kInteger, kInteger, kInteger}, kDate, &primitive<make_date>(), kNoSuchMoment},
+      {"make_timestamp",
+       {kInteger, kInteger, kInteger, kInteger, kInteger, kDouble},
+       kTimestamp,
+       &primitive<make_timestamp>(),
+       kNoSuchMoment},
+      {"to_char",
+       {kTimestamp, kVarchar},
+       kVarchar,
+       &primitive<to_char>(),
+       "the format of to_char has an unsupported pattern; put plain letters in double quotes"},
+      {"to_date", {kVarchar, kVarchar}, kDate, &primitive<to_date>(), kUnreadable},
+      {"to_timestamp", {kVarchar, kVarchar}, kTimestamp, &primitive<to_timestamp>(), kUnreadable},
+      {"to_timestamp", {kDouble}, kTimestamp, &primitive<from_epoch>(), kOutOfRange},
   };
 }
 

@@ -7,6 +7,7 @@ namespace crosswind {
 
 std::vector<ScalarFunction> date_functions();
 std::vector<ScalarFunction> math_functions();
+std::vector<ScalarFunction> regex_functions();
 std::vector<ScalarFunction> string_functions();
 
 }  // namespace crosswind

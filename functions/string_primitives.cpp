@@ -82,11 +82,67 @@ inline bool starts_with(StringView text, StringView prefix) {
   return text.view().starts_with(prefix.view());
 }
 
+inline int32_t octet_length(StringView text) { return static_cast<int32_t>(text.size()); }
+inline int32_t ascii(StringView text) { return strings::code_point(text.view()); }
+inline StringView chr(int32_t code, bool& failed) { return strings::character(code, failed); }
+
+template <auto Algorithm>
+StringView rewritten(StringArena& arena, StringView text) {
+  return Algorithm(arena, text.view());
+}
+
+template <class Integer>
+StringView to_hex(StringArena& arena, Integer number) {
+  return strings::hexadecimal(arena, static_cast<std::make_unsigned_t<Integer>>(number));
+}
+
+inline StringView split_part(StringView text, StringView delimiter, int32_t field, bool& failed) {
+  failed = field == 0;
+  return StringView(strings::split_part(text.view(), delimiter.view(), field));
+}
+
+inline StringView translate(StringArena& arena, StringView text, StringView from, StringView to) {
+  return strings::translate(arena, text.view(), from.view(), to.view());
+}
+
+inline StringView repeat(StringArena& arena, StringView text, int32_t times, bool& failed) {
+  return strings::cycle(arena, text.view(), int64_t{times} * length(text), failed);
+}
+
+// Text that is too long is cut on the right, whichever side is filled.
+template <bool Left>
+StringView pad_with(StringArena& arena, StringView text, int32_t width, StringView fill,
+                    bool& failed) {
+  const StringView kept = left(text, std::max(width, 0));
+  const StringView padding =
+      strings::cycle(arena, fill.view(), int64_t{width} - length(kept), failed);
+  return Left ? concatenate(arena, padding, kept) : concatenate(arena, kept, padding);
+}
+
+template <bool Left>
+StringView pad(StringArena& arena, StringView text, int32_t width, bool& failed) {
+  return pad_with<Left>(arena, text, width, {" ", 1}, failed);
+}
+
+inline StringView overlay(StringArena& arena, StringView text, StringView part, int32_t first,
+                          int32_t count, bool& failed) {
+  failed = first < 1;
+  return concatenate(arena, concatenate(arena, slice(text, 1, first), part),
+                     slice(text, int64_t{first} + count, INT64_MAX));
+}
+
+inline StringView overlay_from(StringArena& arena, StringView text, StringView part, int32_t first,
+                               bool& failed) {
+  return overlay(arena, text, part, first, length(part), failed);
+}
+
 }  // namespace body
 
 std::vector<ScalarFunction> string_functions() {
   using namespace body;
   constexpr Type kText = kVarchar;
+  constexpr std::string_view kTooLong = "a string would be over 256 MiB long";
+  constexpr std::string_view kBeforeStart = "overlay needs a position of 1 or more";
   return {
       {"length", {kText}, kInteger, &primitive<length>()},
       {"lower", {kText}, kText, &primitive<lower>()},
@@ -111,6 +167,27 @@ std::vector<ScalarFunction> string_functions() {
       {"btrim", {kText, kText}, kText, &primitive<trim_both>()},
       {"strpos", {kText, kText}, kInteger, &primitive<position>()},
       {"starts_with", {kText, kText}, kBoolean, &primitive<starts_with>()},
+      {"octet_length", {kText}, kInteger, &primitive<octet_length>()},
+      {"ascii", {kText}, kInteger, &primitive<ascii>()},
+      {"chr", {kInteger}, kText, &primitive<chr>(), "chr needs the code of a character"},
+      {"initcap", {kText}, kText, &primitive<rewritten<strings::capitalize>>()},
+      {"reverse", {kText}, kText, &primitive<rewritten<strings::reverse>>()},
+      {"md5", {kText}, kText, &primitive<rewritten<strings::md5>>()},
+      {"to_hex", {kInteger}, kText, &primitive<to_hex<int32_t>>()},
+      {"to_hex", {kBigInt}, kText, &primitive<to_hex<int64_t>>()},
+      {"split_part",
+       {kText, kText, kInteger},
+       kText,
+       &primitive<split_part>(),
+       "split_part has no field 0"},
+      {"translate", {kText, kText, kText}, kText, &primitive<translate>()},
+      {"repeat", {kText, kInteger}, kText, &primitive<repeat>(), kTooLong},
+      {"lpad", {kText, kInteger}, kText, &primitive<pad<true>>(), kTooLong},
+      {"lpad", {kText, kInteger, kText}, kText, &primitive<pad_with<true>>(), kTooLong},
+      {"rpad", {kText, kInteger}, kText, &primitive<pad<false>>(), kTooLong},
+      {"rpad", {kText, kInteger, kText}, kText, &primitive<pad_with<false>>(), kTooLong},
+      {"overlay", {kText, kText, kInteger}, kText, &primitive<overlay_from>(), kBeforeStart},
+      {"overlay", {kText, kText, kInteger, kInteger}, kText, &primitive<overlay>(), kBeforeStart},
   };
 }
 

@@ -1,8 +1,10 @@
 #include "functions/strings.h"
 
+#include <md5.h>
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <charconv>
 
 namespace crosswind::strings {
 namespace {
@@ -15,6 +17,25 @@ StringView build(StringArena& arena, size_t capacity, Write write) {
   char small[StringView::kInlineBytes];
   char* out = capacity <= sizeof small ? small : arena.allocate(capacity);
   return out == nullptr ? StringView() : StringView(out, write(out) - out);
+}
+
+template <class Map>
+StringView map_case(StringArena& arena, std::string_view text, Map map) {
+  // A few two-byte letters have a three-byte counterpart.
+  return build(arena, text.size() * 3 / 2, [&](char* out) {
+    while (!text.empty()) {
+      utf8proc_int32_t code = 0;
+      const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
+      const utf8proc_ssize_t size = utf8proc_iterate(bytes, std::ssize(text), &code);
+      if (size < 0) {
+        *out++ = text.front();
+      } else {
+        out += utf8proc_encode_char(map(code), reinterpret_cast<utf8proc_uint8_t*>(out));
+      }
+      text.remove_prefix(std::max<utf8proc_ssize_t>(size, 1));
+    }
+    return out;
+  });
 }
 
 template <char First, char Last, utf8proc_int32_t (*Map)(utf8proc_int32_t)>
@@ -30,21 +51,14 @@ StringView change_case(StringArena& arena, std::string_view text) {
       });
     });
   }
-  // A few two-byte letters have a three-byte counterpart.
-  return build(arena, text.size() * 3 / 2, [&](char* out) {
-    while (!text.empty()) {
-      utf8proc_int32_t code = 0;
-      const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
-      const utf8proc_ssize_t size = utf8proc_iterate(bytes, std::ssize(text), &code);
-      if (size < 0) {
-        *out++ = text.front();
-      } else {
-        out += utf8proc_encode_char(Map(code), reinterpret_cast<utf8proc_uint8_t*>(out));
-      }
-      text.remove_prefix(std::max<utf8proc_ssize_t>(size, 1));
-    }
-    return out;
-  });
+  return map_case(arena, text, Map);
+}
+
+// Takes it off the front of the text.
+std::string_view take_character(std::string_view& text) {
+  const std::string_view first = text.substr(0, bytes_of(text, 1));
+  text.remove_prefix(first.size());
+  return first;
 }
 
 // Whether a pattern's text up to its next `%` matches at `at`. If so, moves both past it.
@@ -152,6 +166,98 @@ std::string_view trim_right(std::string_view text, std::string_view characters) 
     text = text.substr(0, last);
   }
   return text;
+}
+
+std::string_view split_part(std::string_view text, std::string_view delimiter,
+                            int32_t field) noexcept {
+  const auto find = [&](size_t from) {
+    return delimiter.empty() ? kNowhere : text.find(delimiter, from);
+  };
+  if (field < 0) {
+    field += 2;
+    for (size_t at = find(0); at != kNowhere; at = find(at + delimiter.size())) {
+      ++field;
+    }
+  }
+  size_t start = 0;
+  for (; field > 1 && find(start) != kNowhere; --field) {
+    start = find(start) + delimiter.size();
+  }
+  return field == 1 ? text.substr(start, find(start) - start) : std::string_view();
+}
+
+StringView capitalize(StringArena& arena, std::string_view text) noexcept {
+  return map_case(arena, text, [in_word = false](utf8proc_int32_t code) mutable {
+    const utf8proc_category_t category = utf8proc_category(code);
+    const bool belongs = (category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_LO) ||
+                         category == UTF8PROC_CATEGORY_ND;
+    return std::exchange(in_word, belongs) ? utf8proc_tolower(code) : utf8proc_toupper(code);
+  });
+}
+
+StringView reverse(StringArena& arena, std::string_view text) noexcept {
+  return build(arena, text.size(), [&](char* out) {
+    for (std::string_view rest = text; !rest.empty();) {
+      const std::string_view letter = take_character(rest);
+      std::ranges::copy(letter, out + rest.size());
+    }
+    return out + text.size();
+  });
+}
+
+StringView translate(StringArena& arena, std::string_view text, std::string_view from,
+                     std::string_view to) noexcept {
+  const size_t most_growth = std::cmp_equal(length(to), to.size()) ? 1 : 4;
+  return build(arena, text.size() * most_growth, [&](char* out) {
+    while (!text.empty()) {
+      std::string_view letter = take_character(text);
+      if (const size_t at = from.find(letter); at != kNowhere) {
+        std::string_view rest = to.substr(bytes_of(to, length(from.substr(0, at))));
+        letter = take_character(rest).substr(0, most_growth);
+      }
+      out = std::ranges::copy(letter, out).out;
+    }
+    return out;
+  });
+}
+
+StringView cycle(StringArena& arena, std::string_view text, int64_t characters,
+                 bool& failed) noexcept {
+  const int64_t period = length(text);
+  const size_t size = period == 0 || characters <= 0
+                          ? 0
+                          : characters / period * text.size() + bytes_of(text, characters % period);
+  failed = size > kLongestText;
+  return failed ? StringView() : build(arena, size, [&](char* out) {
+    for (size_t done = 0; done < size;) {
+      done += text.copy(out + done, size - done);
+    }
+    return out + size;
+  });
+}
+
+StringView md5(StringArena& arena, std::string_view text) noexcept {
+  return build(arena, MD5_DIGEST_STRING_LENGTH, [&](char* out) {
+    MD5Data(reinterpret_cast<const uint8_t*>(text.data()), text.size(), out);
+    return out + MD5_DIGEST_STRING_LENGTH - 1;
+  });
+}
+
+StringView hexadecimal(StringArena& arena, uint64_t number) noexcept {
+  return build(arena, 16, [&](char* out) { return std::to_chars(out, out + 16, number, 16).ptr; });
+}
+
+int32_t code_point(std::string_view text) noexcept {
+  utf8proc_int32_t code = 0;
+  utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &code);
+  return std::max(code, 0);
+}
+
+StringView character(int32_t code_point, bool& failed) noexcept {
+  failed = code_point <= 0 || !utf8proc_codepoint_valid(code_point);
+  char bytes[4];
+  auto* out = reinterpret_cast<utf8proc_uint8_t*>(bytes);
+  return failed ? StringView() : StringView(bytes, utf8proc_encode_char(code_point, out));
 }
 
 }  // namespace crosswind::strings

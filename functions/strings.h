@@ -8,6 +8,9 @@
 
 namespace crosswind::strings {
 
+// The bytes that a function which multiplies text may give.
+inline constexpr size_t kLongestText = size_t{256} << 20;
+
 inline bool continues_character(char byte) { return (byte & 0xc0) == 0x80; }
 
 inline int32_t length(std::string_view text) {
@@ -39,5 +42,24 @@ StringView replace(StringArena& arena, std::string_view text, std::string_view f
                    std::string_view to) noexcept;
 std::string_view trim_left(std::string_view text, std::string_view characters) noexcept;
 std::string_view trim_right(std::string_view text, std::string_view characters) noexcept;
+
+// Fields count from 1, or from the end if negative. Empty if there is no such field.
+std::string_view split_part(std::string_view text, std::string_view delimiter,
+                            int32_t field) noexcept;
+// The first letter of each run of letters and digits in upper case, the others in lower.
+StringView capitalize(StringArena& arena, std::string_view text) noexcept;
+StringView reverse(StringArena& arena, std::string_view text) noexcept;
+// A character of `from` becomes the one at its place in `to`, or goes if there is none.
+StringView translate(StringArena& arena, std::string_view text, std::string_view from,
+                     std::string_view to) noexcept;
+// The first `characters` characters of the endlessly repeated text. Fails past kLongestText.
+StringView cycle(StringArena& arena, std::string_view text, int64_t characters,
+                 bool& failed) noexcept;
+StringView md5(StringArena& arena, std::string_view text) noexcept;
+StringView hexadecimal(StringArena& arena, uint64_t number) noexcept;
+
+// Of the first character; zero if there is none.
+int32_t code_point(std::string_view text) noexcept;
+StringView character(int32_t code_point, bool& failed) noexcept;
 
 }  // namespace crosswind::strings

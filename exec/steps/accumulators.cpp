@@ -13,8 +13,7 @@ constexpr size_t kMostFused = 4;
 
 // The value that an update leaves unchanged.
 Value identity_of(Update update, const Shape& shape) {
-  if (update == Update::Add || update == Update::AddChecked ||
-      shape.physical() == Physical::String) {
+  if (update < Update::Min || shape.physical() == Physical::String) {
     return Value::null(shape.type);
   }
   if (shape.type == kDouble) {
@@ -38,8 +37,8 @@ Accumulators::Accumulators(Stream& stream, const Aggregate& aggregate, const Col
     }
     // The greatest value is as good as any.
     const size_t cell =
-        accumulator == Accumulator::Sum
-            ? add_sum(value)
+        accumulator == Accumulator::Sum || accumulator == Accumulator::WideSum
+            ? add_sum(value, accumulator == Accumulator::WideSum)
             : add_extreme(accumulator == Accumulator::Min ? Update::Min : Update::Max, value);
     const bool may_be_null = value.valid != kTrue || aggregate.keys.empty();
     outputs_.push_back({column, cell});
@@ -69,10 +68,13 @@ size_t Accumulators::add_count(Slot valid) {
 void Accumulators::count_rows() { row_count_ = add_count(kTrue); }
 
 // As wide as the most rows times the largest value need. Only past 128 bits must it be checked.
-size_t Accumulators::add_sum(const Scalar& value) {
+size_t Accumulators::add_sum(const Scalar& value, bool wide) {
   Program& program = *input_program_;
   const Slot zero = program.constant(Value::null(value.shape.type), value.shape.physical());
   const Scalar addend{value.shape, program.select(value.valid, value.value, zero)};
+  if (wide) {
+    return add_cell(Update::AddWide, addend, Shape::of(value.shape.type, false));
+  }
   if (value.shape.type == kDouble) {
     return add_cell(Update::AddChecked, addend, {kDouble});
   }

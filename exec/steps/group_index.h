@@ -23,7 +23,7 @@ struct GroupIndex {
   uint64_t mask = 0;
 };
 
-enum class Update : uint8_t { Add, AddChecked, Min, Max };
+enum class Update : uint8_t { Add, AddChecked, AddWide, Min, Max };
 
 // Each of the first five gives the Address of the group. A row that has a key starts with it.
 namespace primitives {
@@ -38,7 +38,8 @@ const Primitive& hashed_group();  // Likewise.
 // to compare.
 const Primitive& compared_group();
 
-// (Address, Immediate offset, value). AddChecked, for Int128 and Double, fails on overflow.
+// (Address, Immediate offset, value). AddChecked, for Int128 and Double, fails on overflow,
+// and so does AddWide, for a packed WideNumber.
 const Primitive& update(Update update, Physical physical);
 // (Address, Immediate offset, values...) adds to 2 to 4 neighbouring Int64s in one pass.
 const Primitive& add_several(size_t count);

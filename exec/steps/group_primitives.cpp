@@ -4,6 +4,7 @@
 #include "exec/steps/unaligned.h"
 #include "functions/define_primitive.h"
 #include "functions/order.h"
+#include "functions/wide_number.h"
 
 namespace crosswind {
 namespace body {
@@ -98,6 +99,14 @@ void add_checked_to(Address row, Immediate offset, T value, bool& failed) {
   write_at(row + offset.value, after);
 }
 
+inline void add_wide_to(Address row, Immediate offset, Int128 value, bool& failed) {
+  const WideNumber before = WideNumber::unpacked(read_at<Int128>(row + offset.value));
+  const WideNumber addend = WideNumber::unpacked(value);
+  const WideNumber after = before + addend;
+  failed = !std::isfinite(after.high) && std::isfinite(before.high) && std::isfinite(addend.high);
+  write_at(row + offset.value, after.packed());
+}
+
 template <bool Greatest>
 struct Extreme {
   template <class T>
@@ -138,6 +147,8 @@ const Primitive& update(Update update, Physical physical) {
       return PRIMITIVE_FOR(physical, body::add_to, INTEGER_TYPES);
     case Update::AddChecked:
       return PRIMITIVE_FOR(physical, body::add_checked_to, Int128, double);
+    case Update::AddWide:
+      return primitive<body::add_wide_to>();
     case Update::Min:
       return PRIMITIVE_FOR(physical, body::Extreme<false>::update, bool, NUMBER_TYPES);
     case Update::Max:

@@ -15,7 +15,7 @@ namespace {
 
 bool duplicates_matter(const Aggregate::Output& output, const NodePtr& node,
                        PlanAnalysis& analysis) {
-  if (output.accumulator != Accumulator::Count && output.accumulator != Accumulator::Sum) {
+  if (!heeds_duplicates(output.accumulator)) {
     return false;
   }
   ColumnSet columns(node->as<Aggregate>()->keys);

@@ -43,6 +43,7 @@ std::vector<std::string> function_names() {
   std::ranges::sort(names);
   names.erase(std::unique(names.begin(), names.end()), names.end());
   std::erase(names, "||");
+  std::erase(names, "similar");
   return names;
 }
 
@@ -84,7 +85,7 @@ ExprPtr QueryBinder::bind_aggregate(const ast::Expression& call, const Aggregate
   for (Scope* link = &scope; link; link = link->outer) {
     chain.push_back({link, link->uses.size(), link->aggregate_calls, link->subqueries.size()});
   }
-  const ExprPtr argument = bind_aggregate_argument(call, scope);
+  const ExprList arguments = bind_aggregate_arguments(call, function, scope);
   const auto innermost = std::ranges::find_if(chain, &Progress::advanced);
   const Progress& before = innermost == chain.end() ? chain[0] : *innermost;
   Scope& owner = *before.scope;
@@ -105,31 +106,36 @@ ExprPtr QueryBinder::bind_aggregate(const ast::Expression& call, const Aggregate
             std::back_inserter(owner.grouping->subqueries()));
   scope.subqueries.resize(chain[0].subqueries);
 
-  return function.formula(argument, [&](Accumulator accumulator, ExprPtr input) {
-    const bool distinct =
-        call.distinct && (accumulator == Accumulator::Count || accumulator == Accumulator::Sum);
-    if (distinct && !keeps_distinctness(input, argument)) {
+  return function.formula(arguments, [&](Accumulator accumulator, ExprPtr input) {
+    const bool distinct = call.distinct && heeds_duplicates(accumulator);
+    if (distinct && (arguments.size() > 1 || !keeps_distinctness(input, arguments[0]))) {
       fail_unsupported(call.position, fmt::format("DISTINCT arguments of {}", function.name));
     }
     return owner.grouping->accumulate(accumulator, std::move(input), distinct);
   });
 }
 
-ExprPtr QueryBinder::bind_aggregate_argument(const ast::Expression& call, Scope& scope) {
-  if (call.children.size() != 1) {
-    fail_binding(call.position, "{} takes one argument", call.text);
+ExprList QueryBinder::bind_aggregate_arguments(const ast::Expression& call,
+                                               const AggregateFunction& function, Scope& scope) {
+  if (call.children.size() != function.arguments) {
+    fail_binding(call.position, "{} takes {}", call.text,
+                 function.arguments == 1 ? "one argument" : "two arguments");
   }
-  const ast::Expression& child = call.children[0];
-  const bool counts_rows =
-      call.text == "count" && child.kind == ast::Kind::Star && child.qualifier.empty();
-  const ExprPtr argument =
-      counts_rows ? make_constant(Value::boolean(true)) : bind(child, scope).expr;
-  if (!call.filter) {
-    return argument;
+  ExprList arguments;
+  for (const ast::Expression& child : call.children) {
+    const bool counts_rows =
+        call.text == "count" && child.kind == ast::Kind::Star && child.qualifier.empty();
+    arguments.push_back(counts_rows ? make_constant(Value::boolean(true))
+                                    : bind(child, scope).expr);
   }
-  // Every accumulator ignores NULLs.
-  return make_case(
-      {bind_condition(*call.filter, scope, "FILTER"), argument, null_constant(argument->type)});
+  if (call.filter) {
+    // Every aggregate ignores the rows where an argument is NULL.
+    const ExprPtr filter = bind_condition(*call.filter, scope, "FILTER");
+    for (ExprPtr& argument : arguments) {
+      argument = make_case({filter, argument, null_constant(argument->type)});
+    }
+  }
+  return arguments;
 }
 
 }  // namespace crosswind::sql

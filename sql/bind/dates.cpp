@@ -50,6 +50,9 @@ Term add_microseconds(const Term& moment, const Term& microseconds) {
 Term days_since_monday(const Term& moment) { return (of_date("dow", moment) + 6) % 7; }
 // A week belongs to the year that has its Thursday.
 Term thursday(const Term& moment) { return to(kDate, moment) + (3 - days_since_monday(moment)); }
+Term new_year(const Term& year) {
+  return make_call("make_date", {year.expr, integer_constant(1), integer_constant(1)});
+}
 Term first_of_month(const Term& moment) { return to(kDate, moment) - (of_date("day", moment) - 1); }
 Term minute_of_day(const Term& moment) {
   return of_time("hour", moment) * 60 + of_time("minute", moment);
@@ -67,6 +70,7 @@ struct Field {
 };
 
 constexpr Field kParts[] = {
+    {"millennium", [](const Term& t) { return (of_date("year", t) + 999) / 1000; }},
     {"century", [](const Term& t) { return (of_date("year", t) + 99) / 100; }},
     {"decade", [](const Term& t) { return of_date("year", t) / 10; }},
     {"year", [](const Term& t) { return of_date("year", t); }},
@@ -81,6 +85,10 @@ constexpr Field kParts[] = {
     {"hour", [](const Term& t) { return of_time("hour", t); }},
     {"minute", [](const Term& t) { return of_time("minute", t); }},
     {"second", [](const Term& t) { return of_time("second", t); }},
+    {"milliseconds",
+     [](const Term& t) { return to(Type::decimal(8, 3), of_time("second", t) * 1000); }},
+    {"microseconds",
+     [](const Term& t) { return to(kInteger, of_time("second", t) * kMicrosPerSecond); }},
     {"epoch",
      [](const Term& t) {
        const Term days = to(kDate, t) - make_constant(Value::of(kDate, 0));
@@ -90,6 +98,8 @@ constexpr Field kParts[] = {
 };
 
 constexpr Field kTruncations[] = {
+    {"century", [](const Term& t) { return new_year((of_date("year", t) - 1) / 100 * 100 + 1); }},
+    {"decade", [](const Term& t) { return new_year(of_date("year", t) / 10 * 10); }},
     {"year", [](const Term& t) { return to(kDate, t) - (of_date("doy", t) - 1); }},
     {"quarter",
      [](const Term& t) { return add_months(first_of_month(t), (1 - of_date("month", t)) % 3); }},

@@ -1,10 +1,12 @@
 #include "sql/bind/macros.h"
 
 #include <algorithm>
+#include <numbers>
 
 #include "expression/evaluate.h"
 #include "functions/scalar_function.h"
 #include "sql/bind/dates.h"
+#include "sql/bind/patterns.h"
 
 namespace crosswind::sql {
 namespace {
@@ -146,33 +148,21 @@ ExprPtr concatenate_skipping_nulls(const Operands& arguments) {
   return text;
 }
 
-// The functions escape with a backslash, so a pattern with another ESCAPE is rewritten.
-ExprPtr match_pattern(std::string_view name, const Operands& arguments) {
-  if (arguments.size() == 2) {
-    return call_function(name, arguments);
+// Each piece that is not NULL gets the separator in front, and then the first one loses it.
+ExprPtr concatenate_with_separator(const Operands& arguments) {
+  const ExprPtr separator = resolve(arguments[0], kVarchar);
+  Operands pieces;
+  for (const Operand& argument : std::span(arguments).subspan(1)) {
+    pieces.push_back({make_call("concat_two", {separator, make_cast(argument.expr, kVarchar)})});
   }
-  for (const Operand& literal : {arguments[1], arguments[2]}) {
-    if (!literal.untyped || literal.expr->constant.is_null()) {
-      fail_unsupported(literal.position, "ESCAPE clauses with anything but string literals");
-    }
-  }
-  const std::string& escape = arguments[2].expr->constant.as_text();
-  if (escape.size() > 1) {
-    fail_binding(arguments[2].position, "ESCAPE needs one ASCII character or none");
-  }
-  std::string pattern;
-  bool escaped = false;
-  for (const char letter : arguments[1].expr->constant.as_text()) {
-    const bool is_escape = !escaped && escape.starts_with(letter);
-    if (is_escape || (!escaped && letter == '\\')) {
-      pattern += '\\';
-    }
-    if (!is_escape) {
-      pattern += letter;
-    }
-    escaped = is_escape;
-  }
-  return call_function(name, {arguments[0], {make_constant(Value::text(std::move(pattern)))}});
+  const ExprPtr start =
+      make_arithmetic(Arithmetic::Add, make_call("length", {separator}), integer_constant(1));
+  return make_call("substring", {concatenate_skipping_nulls(pieces), start});
+}
+
+ExprPtr bit_length(const Operands& arguments) {
+  return make_arithmetic(Arithmetic::Multiply, call_function("octet_length", arguments),
+                         integer_constant(8));
 }
 
 constexpr Macro kMacros[] = {
@@ -192,15 +182,26 @@ constexpr Macro kMacros[] = {
      [](const Operands& a) { return to_whole("floor", Comparison::Greater, -1, a); }},
     {"ceil", 1, 1, ceiling},
     {"ceiling", 1, 1, ceiling},
+    {"pi", 0, 0, [](const Operands&) { return make_constant(Value::real(std::numbers::pi)); }},
 
     {"||", 2, 2, concatenate},
     {"concat", 1, kManyArguments, concatenate_skipping_nulls},
+    {"concat_ws", 2, kManyArguments, concatenate_with_separator},
+    {"bit_length", 1, 1, bit_length},
     {"like", 2, 3, [](const Operands& a) { return match_pattern("like", a); }},
     {"ilike", 2, 3, [](const Operands& a) { return match_pattern("ilike", a); }},
     {"position", 2, 2, [](const Operands& a) { return call_function("strpos", a); }},
     {"substr", 2, 3, [](const Operands& a) { return call_function("substring", a); }},
     {"char_length", 1, 1, [](const Operands& a) { return call_function("length", a); }},
     {"character_length", 1, 1, [](const Operands& a) { return call_function("length", a); }},
+
+    {"similar", 2, 3, similar_to},
+    {"substring", 2, 3, substring},
+    {"regexp_like", 2, 3, regexp_like},
+    {"regexp_count", 2, 4, regexp_count},
+    {"regexp_instr", 2, 7, regexp_instr},
+    {"regexp_substr", 2, 6, regexp_substr},
+    {"regexp_replace", 3, 4, regexp_replace},
 
     {"extract", 2, 2, [](const Operands& a) { return as_decimal({field_of(a[0], a[1])}); }},
     {"date_part", 2, 2, [](const Operands& a) { return make_cast(field_of(a[0], a[1]), kDouble); }},
@@ -210,7 +211,8 @@ constexpr Macro kMacros[] = {
 
 bool accepts(const ScalarFunction& function, const Operands& arguments) {
   return std::ranges::equal(arguments, function.parameters, [](const Operand& argument, Type type) {
-    return argument.untyped || casts_implicitly(argument.type(), type);
+    return argument.untyped || casts_implicitly(argument.type(), type) ||
+           (argument.type().is_integer() && type.is_integer());
   });
 }
 

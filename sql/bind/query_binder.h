@@ -149,7 +149,8 @@ class QueryBinder {
   ExprPtr bind_call(const ast::Expression& call, Scope& scope);
   ExprPtr bind_aggregate(const ast::Expression& call, const AggregateFunction& function,
                          Scope& scope);
-  ExprPtr bind_aggregate_argument(const ast::Expression& call, Scope& scope);
+  ExprList bind_aggregate_arguments(const ast::Expression& call, const AggregateFunction& function,
+                                    Scope& scope);
 
   // subqueries.cpp
   Operands bind_scalar_subquery(const ast::Query& query, Scope& scope);

@@ -38,7 +38,10 @@ constexpr std::pair<std::string_view, Precedence> kPrecedences[] = {
     {"like", Precedence::Membership},
     {"ilike", Precedence::Membership},
     {"similar", Precedence::Membership},
-    {"~", Precedence::Membership},
+    {"~", Precedence::Concatenation},
+    {"~*", Precedence::Concatenation},
+    {"!~", Precedence::Concatenation},
+    {"!~*", Precedence::Concatenation},
     {"||", Precedence::Concatenation},
     {"+", Precedence::Sum},
     {"-", Precedence::Sum},
@@ -143,6 +146,11 @@ ast::Expression Grammar::infix(ast::Expression left, Precedence precedence) {
   if (precedence == Precedence::Sum || precedence == Precedence::Product) {
     node.kind = Kind::Arithmetic;
     node.detail = static_cast<Arithmetic>(kArithmeticSymbols.find(symbol.text));
+  } else if (symbol.text.find('~') != std::string::npos) {
+    node.text = "regexp_like";
+    node.children.push_back(
+        literal_node(Kind::String, symbol.position, symbol.text.ends_with('*') ? "i" : ""));
+    return negated_if(symbol.text.starts_with('!'), std::move(node));
   } else {
     node.text = precedence == Precedence::Power ? "power" : "||";
   }
@@ -191,13 +199,14 @@ ast::Expression Grammar::is_test(ast::Expression left) {
 ast::Expression Grammar::membership(ast::Expression left) {
   const Position where = position();
   const bool negated = accept("not");
-  refuse("similar", "regular expressions");
-  refuse("~", "regular expressions");
   if (accept("between")) {
     return negated_if(negated, between(std::move(left), where));
   }
   if (!accept("in")) {
     ast::Expression like = call_node(label().text, where, std::move(left));
+    if (like.text == "similar") {
+      expect("to");
+    }
     like.children.push_back(expression(Precedence::Membership));
     if (accept("escape")) {
       like.children.push_back(expression(Precedence::Membership));

@@ -127,6 +127,14 @@ void Grammar::arguments(ast::Expression& call) {
     call.children.insert(call.children.begin(), expression());
   } else if (call.text == "substring") {
     substring_arguments(call);
+  } else if (call.text == "overlay") {
+    call.children = expression_list();
+    for (const std::string_view word : {"placing", "from", "for"}) {
+      if (!accept(word)) {
+        break;
+      }
+      call.children.push_back(expression());
+    }
   } else if (call.text == "trim") {
     trim_arguments(call);
   } else if (accept("*")) {
