@@ -7,6 +7,10 @@
 namespace crosswind {
 namespace {
 
+bool accumulates(const Window::Output& output, Accumulator accumulator) {
+  return output.function == WindowFunction::Accumulate && output.accumulator == accumulator;
+}
+
 WindowCall prepare_call(const Window& window, const Window::Output& output, Stream& input,
                         const Framer::Carry& carry) {
   Emitter emitter = input.emitter();
@@ -23,24 +27,23 @@ WindowCall prepare_call(const Window& window, const Window::Output& output, Stre
   WindowCall call{output, Framer(window, output.frame, input, carry)};
   for (const Scalar& argument : arguments) {
     // A count reads only whether there is a value.
-    const bool counted =
-        output.function == WindowFunction::Accumulate && output.accumulator == Accumulator::Count;
+    const bool counted = accumulates(output, Accumulator::Count);
     call.arguments.push_back(carry(counted ? emitter.boolean(kTrue, argument.valid) : argument));
   }
   return call;
 }
 
 bool is_exact_sum(const Window::Output& output) {
-  return output.function == WindowFunction::Accumulate && output.accumulator == Accumulator::Sum &&
-         output.column.type != kDouble;
+  return accumulates(output, Accumulator::Sum) && output.column.type != kDouble;
 }
 
 Shape result_shape(const WindowCall& call, Int128 rows) {
   const Window::Output& output = call.output;
-  const bool counts =
-      output.function == WindowFunction::Accumulate && output.accumulator == Accumulator::Count;
-  if (counts || output.function <= WindowFunction::Ntile) {
+  if (accumulates(output, Accumulator::Count) || output.function <= WindowFunction::Ntile) {
     return {output.column.type, {0, rows}, output.function == WindowFunction::Ntile};
+  }
+  if (accumulates(output, Accumulator::WideSum)) {
+    return Shape::of(output.column.type, true);
   }
   Shape shape = call.arguments[0].shape;
   shape.nullable = true;

@@ -13,6 +13,7 @@
 #include "core/error.h"
 #include "exec/steps/window_call.h"
 #include "functions/order.h"
+#include "functions/wide_number.h"
 
 namespace crosswind {
 namespace {
@@ -62,6 +63,29 @@ struct Summing {
       throw Error(ErrorKind::Data, "a sum is out of range");
     }
     state.any ? call.put(row, state.sum) : call.put_null(row);
+  }
+
+  const WindowCall& call;
+};
+
+template <class T>
+struct WideSumming {
+  using State = std::optional<WideNumber>;
+
+  State of(Address row) const {
+    const Field& field = call.arguments[0];
+    return has_value(row, field) ? State(WideNumber::unpacked(read_at<T>(row + field.offset)))
+                                 : State();
+  }
+
+  void add(State& state, const State& more) const {
+    if (more) {
+      state = state ? *state + *more : *more;
+    }
+  }
+
+  void put(Address row, const State& state) const {
+    state ? call.put(row, state->packed()) : call.put_null(row);
   }
 
   const WindowCall& call;
@@ -151,15 +175,27 @@ void accumulate(const WindowRows& rows, const Operation& operation) {
 }  // namespace
 
 void compute_window_aggregate(const WindowRows& rows, const WindowCall& call) {
-  if (call.output.accumulator == Accumulator::Count) {
-    accumulate(rows, Counting{call});
-    return;
-  }
   with_physical(call.arguments[0].shape.physical(), [&]<class T>(T) {
-    if (call.output.accumulator != Accumulator::Sum) {
-      accumulate(rows, Choosing<T>{call});
-    } else if constexpr (!std::is_same_v<T, StringView> && !std::is_same_v<T, bool>) {
-      accumulate(rows, Summing<T>{call});
+    constexpr bool kIsNumber = !std::is_same_v<T, StringView> && !std::is_same_v<T, bool>;
+    switch (call.output.accumulator) {
+      case Accumulator::Count:
+        accumulate(rows, Counting{call});
+        break;
+      case Accumulator::Sum:
+        if constexpr (kIsNumber) {
+          accumulate(rows, Summing<T>{call});
+        }
+        break;
+      case Accumulator::WideSum:
+        if constexpr (kIsNumber && !std::is_same_v<T, double>) {
+          accumulate(rows, WideSumming<T>{call});
+        }
+        break;
+      case Accumulator::Min:
+      case Accumulator::Max:
+      case Accumulator::Any:
+        accumulate(rows, Choosing<T>{call});
+        break;
     }
   });
 }

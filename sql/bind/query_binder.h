@@ -159,7 +159,8 @@ class QueryBinder {
   ExprPtr bind_aggregate(const ast::Expression& call, const AggregateFunction& function,
                          Scope& scope);
   ExprPtr bind_grouping_call(const ast::Expression& call, Scope& scope);
-  ExprPtr bind_aggregate_argument(const ast::Expression& call, Scope& scope);
+  ExprList bind_aggregate_arguments(const ast::Expression& call, const AggregateFunction& function,
+                                    Scope& scope);
 
   // windows.cpp
   ExprPtr bind_window_call(const ast::Expression& call, Scope& scope);

@@ -101,7 +101,7 @@ ExprPtr QueryBinder::bind_window_function(const ast::Expression& call, Scope& sc
   const auto& aggregates = aggregate_functions();
   if (const auto aggregate = std::ranges::find(aggregates, call.text, &AggregateFunction::name);
       aggregate != aggregates.end()) {
-    return aggregate->formula(bind_aggregate_argument(call, scope),
+    return aggregate->formula(bind_aggregate_arguments(call, *aggregate, scope),
                               [&](Accumulator accumulator, const ExprPtr& input) {
                                 const Type type = accumulated_type(accumulator, input->type);
                                 return add({{.type = type}, Accumulate, {input}, {}, accumulator});
