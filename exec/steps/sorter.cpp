@@ -132,11 +132,15 @@ std::vector<size_t> Sorter::partition(size_t buckets) {
   return starts;
 }
 
+std::span<const Entry> Sorter::unsorted() {
+  entries_ = entries_of(spans());
+  return entries_in(entries_);
+}
+
 std::span<const Entry> Sorter::sort() {
   constexpr size_t kBucketEntries = 4096;
   constexpr size_t kMaxBuckets = 4096;
-  entries_ = entries_of(spans());
-  const size_t rows = entries_in(entries_).size();
+  const size_t rows = unsorted().size();
   const size_t wanted = std::min<size_t>(rows, limit_.value_or(rows));
   const size_t buckets = std::min(std::bit_ceil(rows / kBucketEntries), kMaxBuckets);
   const std::vector<size_t> starts =

@@ -38,6 +38,8 @@ class Sorter : public RowStore {
 
   // Once all rows are in: those within the limit, in order.
   std::span<const Entry> sort();
+  // Or else all of them, in the order of their stream.
+  std::span<const Entry> unsorted();
 
  private:
   bool precedes(const Entry& a, const Entry& b) const {

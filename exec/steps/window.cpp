@@ -39,8 +39,13 @@ bool is_exact_sum(const Window::Output& output) {
 
 Shape result_shape(const WindowCall& call, Int128 rows) {
   const Window::Output& output = call.output;
-  if (accumulates(output, Accumulator::Count) || output.function <= WindowFunction::Ntile) {
-    return {output.column.type, {0, rows}, output.function == WindowFunction::Ntile};
+  if (accumulates(output, Accumulator::Count) || output.arguments.empty()) {
+    return {output.column.type, {0, rows}};
+  }
+  if (output.function == WindowFunction::Ntile) {
+    const Shape& buckets = call.arguments[0].shape;
+    return {
+        output.column.type, {0, std::clamp<Int128>(buckets.range.max, 0, rows)}, buckets.nullable};
   }
   if (accumulates(output, Accumulator::WideSum)) {
     return Shape::of(output.column.type, true);

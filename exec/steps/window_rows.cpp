@@ -18,7 +18,8 @@ WindowRows::WindowRows(Execution& execution, Sorter& sorter, uint32_t stride,
                        const std::vector<Field>& order_keys)
     : execution_(execution), stride_(stride) {
   constexpr size_t kPrefetchAhead = 16;
-  const std::span<const Sorter::Entry> entries = sorter.sort();
+  const bool has_keys = !partition_keys.empty() || !order_keys.empty();
+  const std::span<const Sorter::Entry> entries = has_keys ? sorter.sort() : sorter.unsorted();
   size_ = entries.size();
   rows_ = Block(size_ * stride_, execution.budget());
   for_each_task(size_, [&](RowRange task) {

@@ -128,7 +128,8 @@ class Derivation {
     return first_rows(limit.count, limit.offset);
   }
 
-  // Ranks run from 1 to the size of a partition. Any other output may differ from row to row.
+  // Ranks run up to the size of a partition, and tiles to their number. Any other output may differ
+  // from row to row.
   RelationEstimate operator()(const Window& window) const {
     RelationEstimate output = input();
     std::vector<ColumnEstimate> keys;
@@ -144,6 +145,11 @@ class Derivation {
         const Range ranks{1, static_cast<Int128>(std::min(size, 1e18))};
         output.columns.push_back(
             {.column = added.column, .distinct = size, .domain = size, .range = ranks});
+      } else if (added.function == WindowFunction::Ntile) {
+        const std::optional<Range> buckets = input().values_of(added.arguments[0]).range;
+        const double values =
+            buckets ? std::clamp(static_cast<double>(buckets->max), 1.0, size) : size;
+        output.columns.push_back({added.column, values, values});
       } else {
         output.columns.push_back({added.column, output.rows, output.rows});
       }

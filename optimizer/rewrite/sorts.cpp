@@ -9,8 +9,11 @@ NodePtr without_sorts(const NodePtr& node, bool order_matters) {
   if (const auto* sort = node->as<Sort>(); sort != nullptr && !sort->limit && !order_matters) {
     return without_sorts(node->inputs[0], false);
   }
-  const bool input_order_matters =
-      node->as<Limit>() || (order_matters && (node->as<Map>() || node->as<Filter>()));
+  // People write row_number() OVER () to number the rows of a sorted subquery.
+  const auto* window = node->as<Window>();
+  const bool takes_rows_as_they_come = window && window->partition.empty() && window->order.empty();
+  const bool input_order_matters = node->as<Limit>() || takes_rows_as_they_come ||
+                                   (order_matters && (node->as<Map>() || node->as<Filter>()));
   return map_inputs(
       node, [&](const NodePtr& input) { return without_sorts(input, input_order_matters); });
 }

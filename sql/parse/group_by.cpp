@@ -9,18 +9,18 @@ namespace crosswind::sql {
 namespace {
 
 constexpr size_t kMaxGroupingSets = 4096;
+constexpr size_t kMaxSetsTimesKeys = 64 * kMaxGroupingSets;
 
-void check_count(size_t sets, Position position) {
-  if (sets > kMaxGroupingSets) {
-    throw ErrorAt(position, ErrorKind::Unsupported, "a query may have at most {} grouping sets",
-                  kMaxGroupingSets);
+void check_size(size_t sets, size_t keys, Position position) {
+  if (sets > kMaxGroupingSets || (sets > 1 && sets * keys > kMaxSetsTimesKeys)) {
+    throw ErrorAt(position, ErrorKind::Unsupported,
+                  "a GROUP BY may have at most {} grouping sets, and {} for sets times keys",
+                  kMaxGroupingSets, kMaxSetsTimesKeys);
   }
 }
 
 // The union of each set on the left with each on the right.
-ast::GroupingSets product(const ast::GroupingSets& left, const ast::GroupingSets& right,
-                          Position position) {
-  check_count(left.size() * right.size(), position);
+ast::GroupingSets product(const ast::GroupingSets& left, const ast::GroupingSets& right) {
   ast::GroupingSets sets;
   for (const ast::GroupingSet& first : left) {
     for (const ast::GroupingSet& second : right) {
@@ -38,7 +38,9 @@ void Grammar::group_by(ast::Select& select) {
   select.grouping_sets = {{}};
   do {
     const Position where = position();
-    select.grouping_sets = product(select.grouping_sets, grouping_element(select.group_by), where);
+    const ast::GroupingSets element = grouping_element(select.group_by);
+    check_size(select.grouping_sets.size() * element.size(), select.group_by.size(), where);
+    select.grouping_sets = product(select.grouping_sets, element);
   } while (accept(","));
 }
 
@@ -49,11 +51,11 @@ ast::GroupingSets Grammar::grouping_element(std::vector<ast::Expression>& keys) 
   if (rollup || accept("cube", "(")) {
     sets = {{}};
     for (const ast::GroupingSet& unit : comma_list([&] { return grouping_set(keys); })) {
+      check_size(rollup ? sets.size() + 1 : sets.size() * 2, keys.size(), where);
       if (rollup) {
-        check_count(sets.size() + 1, where);
-        sets.push_back(product({sets.back()}, {unit}, where)[0]);
+        sets.push_back(product({sets.back()}, {unit})[0]);
       } else {
-        sets = product(sets, {{}, unit}, where);
+        sets = product(sets, {{}, unit});
       }
     }
   } else if (accept("grouping", "sets")) {
@@ -62,7 +64,7 @@ ast::GroupingSets Grammar::grouping_element(std::vector<ast::Expression>& keys) 
     do {
       const ast::GroupingSets more = grouping_element(keys);
       sets.insert(sets.end(), more.begin(), more.end());
-      check_count(sets.size(), where);
+      check_size(sets.size(), keys.size(), where);
     } while (accept(","));
   } else {
     return {grouping_set(keys)};

@@ -108,6 +108,13 @@ TEST(Parser, ErrorsShowTheirPlace) {
   EXPECT_LT(error_of("select " + repeated("1, ", 1000) + ")" + repeated(" x", 1000)).size(), 300);
 }
 
+TEST(Parser, LimitsGroupingSets) {
+  EXPECT_THAT(error_of("select 1 group by rollup (" + repeated("a, ", 600) + "a)"),
+              HasSubstr("sets times keys"));
+  EXPECT_THAT(error_of("select 1 group by " + repeated("rollup (a), ", 13) + "a"),
+              HasSubstr("at most 4096 grouping sets"));
+}
+
 TEST(Parser, NamesWhatItDoesNotSupport) {
   const std::pair<std::string, std::string> cases[] = {
       {"select sum(a) over (rows current row exclude ties) from t", "EXCLUDE"},
