@@ -29,6 +29,21 @@ std::optional<Value> at_scale(const Value& constant, Type type) {
   return type.range().contains(stored) ? std::optional(Value::of(type, stored)) : std::nullopt;
 }
 
+// If a CASE only picks among constant strings, they make a dictionary, and it can give codes.
+std::shared_ptr<const Dictionary> labels_of(const Expr& choice) {
+  std::vector<StringView> labels;
+  for (size_t i = 1; i <= choice.children.size(); i += 2) {
+    const Expr& result = *choice.children[std::min(i, choice.children.size() - 1)];
+    if (result.kind != ExprKind::Constant || result.type != kVarchar) {
+      return nullptr;
+    }
+    if (!result.constant.is_null()) {
+      labels.emplace_back(result.constant.as_text());
+    }
+  }
+  return std::make_shared<Dictionary>(std::move(labels));
+}
+
 // What the ranges alone say about `left < right`, or `left <= right`.
 std::optional<Slot> decide_less(const Range& left, const Range& right, bool or_equal) {
   if (or_equal ? left.max <= right.min : left.max < right.min) {
@@ -181,12 +196,16 @@ Scalar Emitter::emit_choice(const Expr& expr) {
     mask_failures(first, reached);
     return result;
   };
+  const std::shared_ptr<const Dictionary> labels = is_case ? labels_of(expr) : nullptr;
+  const auto emit_result = [&](const ExprPtr& part, Slot reached) {
+    return labels ? code_of(part->constant, labels) : emit_where(part, reached);
+  };
   std::vector<std::pair<Slot, Scalar>> branches;
   for (size_t i = 0; i + 1 < expr.children.size(); i += is_case ? 2 : 1) {
     Scalar result = emit_where(expr.children[i], open);
     const Slot holds = is_case ? is_true(result) : result.valid;
     if (is_case) {
-      result = emit_where(expr.children[i + 1], program_.both(open, holds));
+      result = emit_result(expr.children[i + 1], program_.both(open, holds));
     } else {
       result.valid = kTrue;
       result.shape.nullable = false;
@@ -194,11 +213,20 @@ Scalar Emitter::emit_choice(const Expr& expr) {
     branches.emplace_back(holds, std::move(result));
     open = program_.both(open, program_.negate(holds));
   }
-  Scalar result = emit_where(expr.children.back(), open);
+  Scalar result = emit_result(expr.children.back(), open);
   for (auto branch = branches.rbegin(); branch != branches.rend(); ++branch) {
     result = choose(branch->first, branch->second, result);
   }
   return result;
+}
+
+Scalar Emitter::code_of(const Value& text, std::shared_ptr<const Dictionary> dictionary) {
+  Scalar code = constant(
+      text.is_null() ? Value::null(kInteger)
+                     : Value::of(kInteger, dictionary->lower_bound(StringView(text.as_text()))));
+  code.shape.type = kVarchar;
+  code.shape.dictionary = std::move(dictionary);
+  return code;
 }
 
 Scalar Emitter::choose(Slot condition, const Scalar& then, const Scalar& otherwise) {

@@ -91,6 +91,7 @@ class Emitter {
   Scalar emit(const ExprPtr& expr);
   Scalar emit_connective(const Expr& expr);
   Scalar emit_choice(const Expr& expr);
+  Scalar code_of(const Value& text, std::shared_ptr<const Dictionary> dictionary);
   Scalar emit_in(const Expr& expr);
   Scalar emit_call(const Expr& expr);
   Slot compare_values(Comparison comparison, const Scalar& left, const Scalar& right);

@@ -58,7 +58,7 @@ Value evaluate(const ExprPtr& expr) {
   }
   Program program;
   Emitter emitter(program, [](ColumnId) -> Scalar { throw InternalError("not a constant"); });
-  const Scalar result = emitter.value(expr);
+  const Scalar result = emitter.decode(emitter.value(expr));
   const Frame frame(program, FrameLayout::separate(program), 1);
   frame.run(frame.bind(program.instructions(), Simd::Portable), 1);
   return *frame.vector<bool>(result.valid)

@@ -51,7 +51,7 @@ struct Parameter<Immediate> {
 template <class T>
 struct Parameter<T&> {
   using Pointee = T;
-  static constexpr Primitive::Operand kOperand{Primitive::Role::State, {}, sizeof(T)};
+  static constexpr Primitive::Operand kOperand{Primitive::Role::State, {}, sizeof(T), alignof(T)};
   static T& at(Pointee* state, size_t /*row*/) { return *state; }
 };
 

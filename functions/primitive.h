@@ -35,6 +35,7 @@ struct Primitive {
     Role role;
     Physical physical;     // Of an input or output.
     uint32_t state_bytes;  // Of a state.
+    uint32_t state_alignment;
   };
 
   // operands[i] points to a vector, to an Immediate or to a state. Outputs overlap nothing.

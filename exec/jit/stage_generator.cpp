@@ -78,20 +78,20 @@ class StageGenerator {
         for (size_t i = 0; i < instruction.operands.size(); ++i) {
           if (const auto& operand = instruction.primitive->operands[i];
               operand.role == Role::State) {
-            state_bytes_[instruction.operands[i]] = operand.state_bytes;
+            states_[instruction.operands[i]] = operand;
           }
         }
       }
     }
-    function_ = llvm::Function::Create(signature(state_bytes_.size()),
-                                       llvm::Function::InternalLinkage, "loop", module_);
+    function_ = llvm::Function::Create(signature(states_.size()), llvm::Function::InternalLinkage,
+                                       "loop", module_);
     function_->addFnAttr(llvm::Attribute::NoInline);
-    for (unsigned parameter = kStates; const auto& [state, bytes] : state_bytes_) {
+    for (unsigned parameter = kStates; const auto& [state, operand] : states_) {
       function_->addParamAttr(parameter, llvm::Attribute::NoAlias);
       function_->addParamAttr(
           parameter, llvm::Attribute::getWithAlignment(module_.getContext(),
-                                                       llvm::Align(bytes % 8 == 0 ? 8 : 1)));
-      function_->addDereferenceableParamAttr(parameter++, bytes);
+                                                       llvm::Align(operand.state_alignment)));
+      function_->addDereferenceableParamAttr(parameter++, operand.state_bytes);
     }
   }
 
@@ -103,7 +103,7 @@ class StageGenerator {
     for (unsigned parameter = 0; parameter < kStates; ++parameter) {
       arguments.push_back(entry->getArg(parameter));
     }
-    for (const auto& [state, bytes] : state_bytes_) {
+    for (const auto& [state, operand] : states_) {
       arguments.push_back(builder_.CreateLoad(
           builder_.getPtrTy(), offset(entry->getArg(kStates), state * sizeof(void*))));
     }
@@ -246,8 +246,7 @@ class StageGenerator {
       case Role::State:
         break;
     }
-    return function_->getArg(kStates +
-                             std::distance(state_bytes_.begin(), state_bytes_.find(value)));
+    return function_->getArg(kStates + std::distance(states_.begin(), states_.find(value)));
   }
 
   void emit_call(const Instruction& instruction) {
@@ -275,7 +274,7 @@ class StageGenerator {
   llvm::IRBuilder<> prologue_;  // Adds to the entry block.
   llvm::IRBuilder<> builder_;
   llvm::Function* function_ = nullptr;
-  std::map<int64_t, uint32_t> state_bytes_;  // In the order of the parameters.
+  std::map<int64_t, Primitive::Operand> states_;  // In the order of the parameters.
   std::map<Slot, llvm::Value*> values_;
   std::map<size_t, llvm::Value*> counters_;  // By step.
   llvm::Value* input_row_ = nullptr;

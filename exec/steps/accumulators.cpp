@@ -10,6 +10,7 @@ namespace crosswind {
 namespace {
 
 constexpr size_t kMostFused = 4;
+constexpr const char* kOverflow = "a sum is out of range";
 
 // The value that an update leaves unchanged.
 Value identity_of(Update update, const Shape& shape) {
@@ -142,16 +143,32 @@ void Accumulators::emit(Program& program, Slot group, StateId text,
     do {
       arguments.emplace_back(program.convert(input_of(cells_[order_[i + count]]).value, physical));
     } while (++count < kMostFused && fuses(i) && fuses(i + count));
-    const Slot failed = program.emit(
-        count > 1 ? primitives::add_several(count) : primitives::update(cell.update, physical),
-        arguments);
-    program.raise_if(failed, "a sum is out of range");
+    const Slot failed = program.emit(count > 1 ? primitives::add_several(count)
+                                               : primitives::update(cell.update, physical, true),
+                                     arguments);
+    program.raise_if(failed, kOverflow);
     i += count;
   }
 }
 
 void Accumulators::emit_updates(Program& program, Slot group, StateId text) const {
   emit(program, group, text, [](const Cell& cell) { return cell.input; });
+}
+
+bool Accumulators::has_text() const {
+  return std::ranges::any_of(
+      cells_, [](const Cell& cell) { return cell.field.shape.physical() == Physical::String; });
+}
+
+void Accumulators::emit_reductions(Program& program,
+                                   const std::function<StateId(uint32_t)>& cell_at) const {
+  for (const auto& [update, input, field] : cells_) {
+    const Physical physical = field.shape.physical();
+    const Slot failed =
+        program.emit(primitives::update(update, physical, false),
+                     {cell_at(field.offset), program.convert(input.value, physical)});
+    program.raise_if(failed, kOverflow);
+  }
 }
 
 void Accumulators::emit_merge(Program& program, Slot partial, Slot group, StateId text) const {

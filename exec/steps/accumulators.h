@@ -25,6 +25,10 @@ class Accumulators {
   void initialize(Address row) const;
 
   void emit_updates(Program& program, Slot group, StateId text) const;
+  // For a sole group with no text, whose cells are states and so can stay in registers.
+  bool has_text() const;
+  void emit_reductions(Program& program,
+                       const std::function<StateId(uint32_t offset)>& cell_at) const;
   void emit_merge(Program& program, Slot partial, Slot group, StateId text) const;
   Slot emit_has_rows(Program& program, Slot group) const;
   void define_outputs(Stream& stream, Slot group) const;

@@ -63,6 +63,7 @@ class Grouping {
 
  private:
   Program& program() { return stream_.program(); }
+  bool is_reduction() const { return keys_.empty() && !accumulators_.has_text(); }
   bool is_direct() const { return design_.kind == Kind::Direct; }
 
   size_t bound_on_groups() const {
@@ -101,7 +102,7 @@ class Grouping {
     accumulators_.lay_out(layout);
     design_.initial_row.resize(layout.stride());
     accumulators_.initialize(design_.initial_row.data());
-    if (is_direct() && design_.keys * layout.stride() <= kLaneBytes &&
+    if (is_direct() && !is_reduction() && design_.keys * layout.stride() <= kLaneBytes &&
         stream_.size.expected.rows >= kRowsWorthLanes) {
       design_.lanes = kLanes;
     }
@@ -151,6 +152,11 @@ class Grouping {
   }
 
   void accumulate_input(GroupTable& table) {
+    if (is_reduction()) {
+      accumulators_.emit_reductions(
+          program(), [&](uint32_t offset) { return table.cell_state(program(), offset); });
+      return;
+    }
     Slot candidate{};
     if (!packing_) {
       candidate = program().emit(primitives::next_row(),
@@ -202,7 +208,6 @@ class Grouping {
       const Finalization finalization(execution_, node_);
       shares = shares_of(*first);
     }
-    execution_.profile_of(node_).memory_bytes += first->bytes();
     stream_ = Stream(execution_, node_, most_groups);
     const bool final_already =
         shares.size() == 1 && shares[0].size() == 1 && !first->has_partitions();

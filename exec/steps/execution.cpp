@@ -49,6 +49,8 @@ double report(PipelineRun& run, double milliseconds_per_tick, ExecutionProfile& 
       run.profile.operators.push_back(owner);
     }
   }
+  uint64_t& memory = profile.operators[pipeline.sink_owner].memory_bytes;
+  memory = std::max(memory, pipeline.sink->bytes());
   for (const auto& [node, steps] : pipeline.exits) {
     profile.operators[node].rows += meters[steps].rows;
   }

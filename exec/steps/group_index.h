@@ -38,8 +38,9 @@ const Primitive& hashed_group();  // Likewise.
 // to compare.
 const Primitive& compared_group();
 
-// (Address, Immediate offset, value). AddChecked, for Int128 and Double, fails on overflow.
-const Primitive& update(Update update, Physical physical);
+// (Address, Immediate offset, value) in a row, and else (the cell as a state, value). AddChecked,
+// for Int128 and Double, fails on overflow.
+const Primitive& update(Update update, Physical physical, bool in_row);
 // (Address, Immediate offset, values...) adds to 2 to 4 neighbouring Int64s in one pass.
 const Primitive& add_several(size_t count);
 // (StringArena, Address, Immediate offset, String, Bool valid), for Min or Max. A Bool follows the

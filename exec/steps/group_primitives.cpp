@@ -75,19 +75,20 @@ inline Address compared_group(GroupIndex& index, StringArena& text, int64_t hash
   return find_or_add(index, hash, stride.value, same, fill);
 }
 
+// A cell as a state: the one group of a grouping with no keys. Its loop is a reduction.
 template <class T>
-void add_to(Address row, Immediate offset, T value) {
-  write_at<T>(row + offset.value, read_at<T>(row + offset.value) + value);
-}
-
-template <class... Values>
-void add_several(Address row, Immediate offset, Values... values) {
-  ((add_to(row, offset, values), row += sizeof values), ...);
-}
+struct [[gnu::packed]] Cell {
+  T value;
+};
 
 template <class T>
-void add_checked_to(Address row, Immediate offset, T value, bool& failed) {
-  const auto before = read_at<T>(row + offset.value);
+void add_to_cell(Cell<T>& cell, T value) {
+  cell.value += value;
+}
+
+template <class T>
+void add_checked_to_cell(Cell<T>& cell, T value, bool& failed) {
+  const T before = cell.value;
   T after = 0;
   if constexpr (std::is_same_v<T, double>) {
     after = before + value;
@@ -95,7 +96,23 @@ void add_checked_to(Address row, Immediate offset, T value, bool& failed) {
   } else {
     failed = __builtin_add_overflow(before, value, &after);
   }
-  write_at(row + offset.value, after);
+  cell.value = after;
+}
+
+// The same update of a cell within a row.
+template <auto Body>
+struct InRow;
+
+template <class T, class... Rest, void (*Body)(Cell<T>&, Rest...)>
+struct InRow<Body> {
+  static void update(Address row, Immediate offset, Rest... rest) {
+    Body(*reinterpret_cast<Cell<T>*>(row + offset.value), rest...);
+  }
+};
+
+template <class... Values>
+void add_several(Address row, Immediate offset, Values... values) {
+  ((InRow<add_to_cell<Values>>::update(row, offset, values), row += sizeof values), ...);
 }
 
 template <bool Greatest>
@@ -106,9 +123,9 @@ struct Extreme {
   }
 
   template <class T>
-  static void update(Address row, Immediate offset, T value) {
-    const auto kept = read_at<T>(row + offset.value);
-    write_at(row + offset.value, beats(value, kept) ? value : kept);
+  static void update(Cell<T>& cell, T value) {
+    const T kept = cell.value;
+    cell.value = beats(value, kept) ? value : kept;
   }
 
   static void update_text(StringArena& arena, Address row, Immediate offset, StringView value,
@@ -132,18 +149,24 @@ const Primitive& run_group() { return primitive<body::run_group>(); }
 const Primitive& hashed_group() { return primitive<body::hashed_group>(); }
 const Primitive& compared_group() { return primitive<body::compared_group>(); }
 
-const Primitive& update(Update update, Physical physical) {
+#define UPDATE_FOR(body, ...)                                                     \
+  primitive_among<__VA_ARGS__>(physical, [&]<class T>(T) {                        \
+    return in_row ? &primitive<InRow<body<T>>::update>() : &primitive<body<T>>(); \
+  })
+
+const Primitive& update(Update update, Physical physical, bool in_row) {
+  using namespace body;
   switch (update) {
     case Update::Add:
-      return PRIMITIVE_FOR(physical, body::add_to, INTEGER_TYPES);
+      return UPDATE_FOR(add_to_cell, INTEGER_TYPES);
     case Update::AddChecked:
-      return PRIMITIVE_FOR(physical, body::add_checked_to, Int128, double);
+      return UPDATE_FOR(add_checked_to_cell, Int128, double);
     case Update::Min:
-      return PRIMITIVE_FOR(physical, body::Extreme<false>::update, bool, NUMBER_TYPES);
+      return UPDATE_FOR(Extreme<false>::update, bool, NUMBER_TYPES);
     case Update::Max:
       break;
   }
-  return PRIMITIVE_FOR(physical, body::Extreme<true>::update, bool, NUMBER_TYPES);
+  return UPDATE_FOR(Extreme<true>::update, bool, NUMBER_TYPES);
 }
 
 const Primitive& add_several(size_t count) {

@@ -33,6 +33,11 @@ StateId GroupTable::text_state(Program& program) {
   return program.add_state([this](size_t worker) { return &threads_[worker].text; });
 }
 
+StateId GroupTable::cell_state(Program& program, uint32_t offset) {
+  return program.add_state(
+      [this, offset](size_t worker) { return started(worker).index.rows + offset; });
+}
+
 StateId GroupTable::candidate_state(Program& program) {
   return program.add_state([this](size_t worker) { return &threads_[worker].candidate; });
 }
@@ -100,18 +105,22 @@ void GroupTable::flush(Thread& thread) const {
   clear(thread);
 }
 
-void GroupTable::open(size_t worker, size_t morsel) {
+GroupTable::Thread& GroupTable::started(size_t worker) {
   Thread& thread = threads_[worker];
   if (thread.capacity == 0) {
     grow(thread, design_.kind == Kind::Direct ? design_.keys * design_.lanes
                                               : std::bit_ceil(2 * batch_size_));
     thread.candidates = Block::zeroed(design_.key_bytes * batch_size_, execution_.budget());
     thread.candidate.next = thread.candidates.data();
-  } else if (design_.per_morsel) {
+  }
+  return thread;
+}
+
+void GroupTable::open(size_t worker, size_t morsel) {
+  Thread& thread = started(worker);
+  if (design_.per_morsel) {
     clear(thread);
     thread.text.clear();
-  }
-  if (design_.per_morsel) {
     // No packed key is negative, so the first row of a morsel starts a run.
     thread.index.key =
         design_.kind == Kind::Direct ? static_cast<int64_t>(morsel * design_.keys) : -1;

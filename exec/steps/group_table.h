@@ -42,6 +42,8 @@ class GroupTable : public Sink {
 
   StateId index_state(Program& program);
   StateId text_state(Program& program);
+  // A cell of the first row of a direct table.
+  StateId cell_state(Program& program, uint32_t offset);
   // A RowCursor over zeroed room for one batch of candidate keys.
   StateId candidate_state(Program& program);
 
@@ -54,7 +56,7 @@ class GroupTable : public Sink {
   // Moves all remaining groups to partitions.
   void flush_all();
   std::vector<RowSpan> partition(size_t index) const;
-  size_t bytes() const;
+  size_t bytes() const override;
 
  private:
   struct alignas(kThreadAlignment) Thread {
@@ -73,6 +75,7 @@ class GroupTable : public Sink {
 
   bool is_hashed() const { return design_.kind == Kind::Hashed || design_.kind == Kind::Compared; }
   void initialize(Address rows, size_t count) const;
+  Thread& started(size_t worker);
   void grow(Thread& thread, size_t capacity) const;
   void clear(Thread& thread) const;
   void flush(Thread& thread) const;

@@ -45,12 +45,21 @@ ValueSet values_of(const JoinTable& table, const Range& range) {
       {range.min + keys.min, range.min + keys.max}, gapless ? nullptr : table.bitmap(), range.min};
 }
 
+// Where the build rows hold the key of a join filter: an Int64 counted from `origin`.
+struct FilterField {
+  JoinFilterId id;
+  size_t key;
+  Range range;
+  uint32_t offset;
+  int64_t origin;
+};
+
 // What stands under a NULL gets in too, which a filter may allow.
-ValueSet values_of(Execution& execution, const RowStore& store, const Field& field,
+ValueSet values_of(Execution& execution, const RowStore& store, const FilterField& field,
                    size_t probe_rows) {
   const std::vector<RowSpan> spans = store.spans();
   const size_t rows = total_rows(spans);
-  const Range& range = field.shape.range;
+  const Range& range = field.range;
   ValueSet set{{INT64_MAX, INT64_MIN}, nullptr, range.min};
   if (Bitmap::suits(range.span() + 1, rows, probe_rows)) {
     set.bitmap = std::make_shared<Bitmap>(range.span() + 1, execution.budget());
@@ -63,7 +72,7 @@ ValueSet values_of(Execution& execution, const RowStore& store, const Field& fie
     int64_t greatest = INT64_MIN;
     const auto for_each_value = [&](auto insert) {
       for_each_row(span, store.stride(), [&](Address row) {
-        const auto value = read_at<int64_t>(row + field.offset);
+        const auto value = field.origin + read_at<int64_t>(row + field.offset);
         least = std::min(least, value);
         greatest = std::max(greatest, value);
         insert(value);
@@ -98,7 +107,7 @@ class Builder {
     add_payload(needed);
     const uint32_t key_offset = layout_.align(4);
     add({Shape::of(kBigInt, false), key});
-    add_filter_fields();
+    add_filter_fields(key_offset);
     store_ = std::make_shared<RowStore>(execution, layout_.stride());
     store_->emit_append(stream_.program(), layout_, values_);
     stream_.run(store_);
@@ -167,18 +176,20 @@ class Builder {
         filters_only && build_.packing && sides_.join.residual.empty() && !sides_.test;
   }
 
-  bool shares_bitmap() const { return keys_.size() == 1 && !keeps_null_keys_; }
+  // Then the table's own key is the filter's.
+  bool has_sole_key() const { return keys_.size() == 1 && build_.packing && !keeps_null_keys_; }
 
-  void add_filter_fields() {
+  void add_filter_fields(uint32_t key_offset) {
     for (const auto& [id, key] : sides_.join.join_filters) {
       const Shape& shape = keys_[key].shape;
-      if (!shape.type.stored_as_integer() || shape.physical() == Physical::Int128) {
-        continue;
+      if (has_sole_key()) {
+        filter_fields_.push_back(
+            {id, key, shape.range, key_offset, static_cast<int64_t>(shape.range.min)});
+      } else if (shape.is_integer() && shape.physical() != Physical::Int128) {
+        const Slot value = stream_.program().convert(keys_[key].value, Physical::Int64);
+        filter_fields_.push_back(
+            {id, key, shape.range, add({Shape::of(kBigInt, false), value}).offset, 0});
       }
-      Field field = add({Shape::of(kBigInt, false),
-                         stream_.program().convert(keys_[key].value, Physical::Int64)});
-      field.shape.range = shape.range;
-      filter_fields_.push_back({id, key, field});
     }
   }
 
@@ -200,12 +211,12 @@ class Builder {
     build_.table = table;
     fill_unmatched_row();
     OperatorProfile& profile = execution_.profile_of(sides_.node);
-    for (const auto& [id, key, field] : filter_fields_) {
-      const JoinSides::Key& sides = sides_.keys[key];
-      execution_.join_filters[id] = std::make_shared<JoinFilter>(JoinFilter{
-          table->is_dense() && shares_bitmap() ? values_of(*table, field.shape.range)
-                                               : values_of(execution_, *store_, field, probe_rows_),
-          std::max(sides.probe->type.scale, sides.build->type.scale)});
+    for (const FilterField& field : filter_fields_) {
+      const JoinSides::Key& key = sides_.keys[field.key];
+      execution_.join_filters[field.id] = std::make_shared<JoinFilter>(JoinFilter{
+          table->is_dense() && has_sole_key() ? values_of(*table, field.range)
+                                              : values_of(execution_, *store_, field, probe_rows_),
+          std::max(key.probe->type.scale, key.build->type.scale)});
     }
     profile.counters["rows_built"] = table->rows();
     profile.choices["table"] = std::string(table->is_dense() ? "dense" : "hashed") +
@@ -223,12 +234,6 @@ class Builder {
       }
     }
   }
-
-  struct FilterField {
-    JoinFilterId id;
-    size_t key;
-    Field field;
-  };
 
   Execution& execution_;
   const JoinSides& sides_;

@@ -277,7 +277,7 @@ Stream lower_join(Execution& execution, const Node& node, const ColumnSet& neede
   std::vector<Contribution> parts;
   parts.push_back(contribution_of(std::move(stream), columns));
   parts.push_back(contribution_of(std::move(unmatched), columns));
-  return materialize(node, std::move(parts)).read(execution, node, in_order(columns));
+  return materialize(std::move(parts)).read(execution, node, in_order(columns));
 }
 
 }  // namespace crosswind

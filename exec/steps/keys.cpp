@@ -6,13 +6,14 @@
 namespace crosswind {
 namespace {
 
-constexpr Int128 kLargestDomain = Int128{1} << 62;
+// Leaves room for a join to give NULL a key of its own.
+constexpr Int128 kLargestDomain = INT64_MAX - 1;
 
 }  // namespace
 
 bool KeyPacking::add(const Shape& shape) {
   if (!shape.is_integer() || !kBigInt.range().contains(shape.range) ||
-      shape.range.span() >= kLargestDomain / 2) {
+      shape.range.span() >= kLargestDomain / (shape.nullable ? 2 : 1)) {
     return false;
   }
   const Digit digit{shape, static_cast<int64_t>(shape.range.span()) + 1};

@@ -1,6 +1,6 @@
 // Turning several columns into one Int64, for joins, groupings and sorts.
 //
-// Integers and codes whose ranges multiply to under 2^62 are packed exactly, as the digits of a
+// Integers and codes whose ranges multiply to under 2^63 are packed exactly, as the digits of a
 // mixed-radix number: a flag in [0, 2] and a year in [1992, 1998] become flag * 7 + year - 1992.
 // Packing keeps order. Any other key is hashed, and then has to be compared as well.
 #pragma once

@@ -20,10 +20,10 @@ void add_shared_columns(const Node& node, size_t index, ColumnSet& columns) {
   }
 }
 
-Materialized materialize_one(const Node& node, Contribution part, size_t limit = SIZE_MAX) {
+Materialized materialize_one(Contribution part, size_t limit = SIZE_MAX) {
   std::vector<Contribution> parts;
   parts.push_back(std::move(part));
-  return materialize(node, std::move(parts), limit);
+  return materialize(std::move(parts), limit);
 }
 
 Shape shape_of_values(const Values& values, size_t column) {
@@ -65,7 +65,7 @@ std::vector<std::pair<ColumnId, size_t>> in_order(const std::vector<ColumnRef>& 
   return positions;
 }
 
-Materialized materialize(const Node& node, std::vector<Contribution> parts, size_t limit) {
+Materialized materialize(std::vector<Contribution> parts, size_t limit) {
   Execution& execution = parts.front().stream.execution();
   Materialized result;
   for (size_t column = 0; column < parts.front().values.size(); ++column) {
@@ -85,7 +85,6 @@ Materialized materialize(const Node& node, std::vector<Contribution> parts, size
     stream.run(result.store);
   }
   result.spans = result.store->spans();
-  execution.profile_of(node).memory_bytes += result.store->bytes();
   return result;
 }
 
@@ -118,7 +117,7 @@ Stream lower_limit(Execution& execution, const Node& node, const ColumnSet& need
   size_t skip = limit.offset;
   size_t take = std::min<size_t>(limit.count.value_or(SIZE_MAX), SIZE_MAX - skip);
   Materialized result = materialize_one(
-      node, contribution_of(lower_input(execution, node, 0, needed), columns), skip + take);
+      contribution_of(lower_input(execution, node, 0, needed), columns), skip + take);
   for (RowSpan& span : result.spans) {
     const size_t skipped = std::min(skip, span.rows);
     span.skip(skipped, result.layout.stride());
@@ -141,8 +140,7 @@ Stream lower_union(Execution& execution, const Node& node, const ColumnSet& need
     }
     parts.push_back(contribution_of(lower_input(execution, node, input, {}), sources));
   }
-  return materialize(node, std::move(parts))
-      .read(execution, node, in_order(outputs_among(node, needed)));
+  return materialize(std::move(parts)).read(execution, node, in_order(outputs_among(node, needed)));
 }
 
 Stream lower_shared(Execution& execution, const Node& node, const ColumnSet& /*needed*/) {
@@ -159,7 +157,7 @@ Stream lower_shared(Execution& execution, const Node& node, const ColumnSet& /*n
   std::shared_ptr<const Materialized>& result = execution.shared_results[scan.index];
   if (!result) {
     result = std::make_shared<Materialized>(
-        materialize_one(shared, contribution_of(lower(execution, shared, read), columns)));
+        materialize_one(contribution_of(lower(execution, shared, read), columns)));
   }
   std::vector<std::pair<ColumnId, size_t>> positions;
   for (const auto& [column, source] : scan.columns) {

@@ -29,8 +29,7 @@ Contribution contribution_of(Stream stream, const std::vector<ColumnRef>& column
 
 // Runs the streams in turn. With a limit, there is one, and at least its first so many rows are
 // kept.
-Materialized materialize(const Node& node, std::vector<Contribution> parts,
-                         size_t limit = SIZE_MAX);
+Materialized materialize(std::vector<Contribution> parts, size_t limit = SIZE_MAX);
 
 // Each column at its own position.
 std::vector<std::pair<ColumnId, size_t>> in_order(const std::vector<ColumnRef>& columns);

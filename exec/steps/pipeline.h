@@ -46,6 +46,7 @@ class Sink {
   virtual bool consume(size_t worker, const Frame& frame, size_t rows) = 0;
   // Whether no further morsel is wanted.
   virtual bool satisfied() const { return false; }
+  virtual size_t bytes() const { return 0; }
 };
 
 // Computes more slots for the same rows.

@@ -76,7 +76,7 @@ class RowStore : public Sink {
   uint32_t stride() const { return stride_; }
   // In the order of their morsels.
   std::vector<RowSpan> spans() const;
-  size_t bytes() const;
+  size_t bytes() const override;
   // For one that copies the rows, and so must keep only their strings.
   std::vector<StringArena> take_text();
   RowPages& pages_of(size_t worker) { return threads_[worker].pages; }

@@ -69,13 +69,44 @@ std::optional<ValueSet> tabulated_set(const ExprPtr& predicate, const Shape& sha
   return set;
 }
 
+// The pattern of `column LIKE constant`.
+const std::string* pattern_of(const Expr& call) {
+  const bool fits = call.kind == ExprKind::Call && call.function->name == "like" &&
+                    call.children[0]->kind == ExprKind::Column &&
+                    call.children[1]->kind == ExprKind::Constant &&
+                    !call.children[1]->constant.is_null();
+  return fits ? &call.children[1]->constant.as_text() : nullptr;
+}
+
+// For a LIKE, or an OR of a few: the longest literal part of each, unless one is too short to be
+// rare.
+std::vector<std::string> needles_of(const ExprPtr& predicate) {
+  constexpr size_t kShortestNeedle = 3;
+  constexpr size_t kMostNeedles = 8;
+  std::vector<std::string> needles;
+  for (const ExprPtr& term :
+       predicate->kind == ExprKind::Or ? predicate->children : ExprList{predicate}) {
+    std::string_view rest =
+        pattern_of(*term) != nullptr ? std::string_view(*pattern_of(*term)) : "";
+    std::string_view longest;
+    while (!rest.empty()) {
+      const std::string_view part = rest.substr(0, rest.find_first_of("%_\\"));
+      longest = part.size() > longest.size() ? part : longest;
+      rest.remove_prefix(std::min(part.size() + 1, rest.size()));
+    }
+    if (longest.size() < kShortestNeedle || needles.size() == kMostNeedles) {
+      return {};
+    }
+    needles.emplace_back(longest);
+  }
+  return needles;
+}
+
 std::optional<SimplePattern> simple_pattern(const Expr& call) {
-  if (call.kind != ExprKind::Call || call.function->name != "like" ||
-      call.children[0]->kind != ExprKind::Column || call.children[1]->kind != ExprKind::Constant ||
-      call.children[1]->constant.is_null()) {
+  if (pattern_of(call) == nullptr) {
     return std::nullopt;
   }
-  const std::string& text = call.children[1]->constant.as_text();
+  const std::string& text = *pattern_of(call);
   const size_t first = text.find('%');
   const size_t last = text.rfind('%');
   if (first == std::string::npos || text.find_first_of("_\\") != std::string::npos) {
@@ -151,6 +182,8 @@ class Classifier {
         simple_pattern(negated ? *predicate->children[0] : *predicate);
     if (pattern) {
       result_.likes.push_back({position, std::move(*pattern), negated});
+    } else if (std::vector<std::string> needles = needles_of(predicate); id && !needles.empty()) {
+      result_.needles.push_back({position, std::move(needles)});
     }
     return pattern.has_value();
   }

@@ -41,9 +41,17 @@ struct ScanPredicates {
     bool negated;
   };
 
+  // Only narrows the rows down to those that hold one of the needles: the predicate stays in
+  // `rest`.
+  struct NeedleTest {
+    size_t column;
+    std::vector<std::string> needles;
+  };
+
   std::vector<RangeTest> ranges;  // One for each column that has any test of its value.
   std::vector<SetTest> sets;
   std::vector<LikeTest> likes;
+  std::vector<NeedleTest> needles;
   ExprList rest;
 };
 

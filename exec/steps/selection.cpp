@@ -127,16 +127,51 @@ void Selection::keep_members(const PackedIntegers& packed, const Range& bounds, 
   });
 }
 
+bool Selection::is_worth_searching(const ColumnChunk& chunk) {
+  return chunk.encoding == Encoding::Plain && !listed_ && count() * 8 > rows_;
+}
+
+// Searches the text of all rows at once, and looks only at the rows where a needle turns up.
+template <class Confirm>
+void Selection::keep_found(const PackedStrings& strings, std::span<const std::string> needles,
+                           bool negated, Confirm confirm) {
+  const uint32_t* offsets = strings.offsets + first_;
+  const char* end = strings.bytes + offsets[rows_];
+  const double rows_per_byte = static_cast<double>(rows_) / (offsets[rows_] - offsets[0] + 1.0);
+  auto* found = positions_.as<uint64_t>();
+  std::fill_n(found, mask_words(rows_), 0);
+  for (const std::string& needle : needles) {
+    for (size_t row = 0; const char* hit = kernels_.find(strings.bytes + offsets[row], end, needle);
+         ++row) {
+      // Guesses the row from the mean length, and walks the rest of the way.
+      const auto at = static_cast<uint32_t>(hit - strings.bytes);
+      row = std::min(row + static_cast<size_t>((at - offsets[row]) * rows_per_byte), rows_ - 1);
+      while (offsets[row] > at) {
+        --row;
+      }
+      while (offsets[row + 1] <= at) {
+        ++row;
+      }
+      found[row / 64] |= uint64_t{confirm(strings.text(first_ + row))} << (row % 64);
+    }
+  }
+  for (size_t word = 0; word < mask_words(rows_); ++word) {
+    mask_.as<uint64_t>()[word] &= negated ? ~found[word] : found[word];
+  }
+  count_.reset();
+}
+
 void Selection::keep_matches(const ColumnChunk& chunk, const SimplePattern& pattern, bool negated) {
-  const bool coded = chunk.encoding == Encoding::Dictionary;
-  if (!coded && !listed_ && !pattern.middles.empty() && count() * 8 > rows_) {
-    search_all(chunk.strings, pattern, negated);
+  if (!pattern.middles.empty() && is_worth_searching(chunk)) {
+    const std::string& longest = *std::ranges::max_element(pattern.middles, {}, &std::string::size);
+    keep_found(chunk.strings, {&longest, 1}, negated,
+               [&](std::string_view text) { return pattern.matches(text, kernels_); });
     return;
   }
   const auto passes = [&](size_t entry) {
     return pattern.matches(chunk.strings.text(entry), kernels_) != negated;
   };
-  if (!coded) {
+  if (chunk.encoding != Encoding::Dictionary) {
     keep_listed([&](uint32_t position) { return passes(first_ + position); });
     return;
   }
@@ -155,34 +190,10 @@ void Selection::keep_matches(const ColumnChunk& chunk, const SimplePattern& patt
   });
 }
 
-// Searches the text of all rows at once for the pattern's longest part, and looks only at the rows
-// where that turns up.
-void Selection::search_all(const PackedStrings& strings, const SimplePattern& pattern,
-                           bool negated) {
-  const std::string& needle = *std::ranges::max_element(pattern.middles, {}, &std::string::size);
-  const uint32_t* offsets = strings.offsets + first_;
-  const char* end = strings.bytes + offsets[rows_];
-  const double rows_per_byte = static_cast<double>(rows_) / (offsets[rows_] - offsets[0] + 1);
-  auto* matched = positions_.as<uint64_t>();
-  std::fill_n(matched, mask_words(rows_), 0);
-  for (size_t row = 0; const char* hit = kernels_.find(strings.bytes + offsets[row], end, needle);
-       ++row) {
-    // Guesses the row from the mean length, and walks the rest of the way.
-    const auto at = static_cast<uint32_t>(hit - strings.bytes);
-    row = std::min(row + static_cast<size_t>((at - offsets[row]) * rows_per_byte), rows_ - 1);
-    while (offsets[row] > at) {
-      --row;
-    }
-    while (offsets[row + 1] <= at) {
-      ++row;
-    }
-    matched[row / 64] |= uint64_t{pattern.matches(strings.text(first_ + row), kernels_)}
-                         << (row % 64);
+void Selection::keep_candidates(const ColumnChunk& chunk, const std::vector<std::string>& needles) {
+  if (is_worth_searching(chunk)) {
+    keep_found(chunk.strings, needles, false, [](std::string_view) { return true; });
   }
-  for (size_t word = 0; word < mask_words(rows_); ++word) {
-    mask_.as<uint64_t>()[word] &= negated ? ~matched[word] : matched[word];
-  }
-  count_.reset();
 }
 
 }  // namespace crosswind

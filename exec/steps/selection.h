@@ -28,6 +28,8 @@ class Selection {
   void keep_members(const PackedIntegers& packed, const Range& bounds, bool sorted,
                     const ValueSet& set);
   void keep_matches(const ColumnChunk& chunk, const SimplePattern& pattern, bool negated);
+  // Drops rows that hold none of the needles, if searching all text at once will pay.
+  void keep_candidates(const ColumnChunk& chunk, const std::vector<std::string>& needles);
 
   size_t count();
   // Null once it is a list.
@@ -38,7 +40,10 @@ class Selection {
  private:
   template <class Keep>
   void keep_listed(Keep keep);
-  void search_all(const PackedStrings& strings, const SimplePattern& pattern, bool negated);
+  bool is_worth_searching(const ColumnChunk& chunk);
+  template <class Confirm>
+  void keep_found(const PackedStrings& strings, std::span<const std::string> needles, bool negated,
+                  Confirm confirm);
   void clear();
 
   const SimdKernels& kernels_;

@@ -68,12 +68,12 @@ void keep_range(const PackedIntegers& packed, size_t rows, uint64_t low, uint64_
   });
 }
 
-// Gathers are slow. Where 64 rows fall within one register's worth of the bitmap, as with sorted
-// keys and small dictionaries, a permutation does instead.
+// Where 64 rows fall within one register's worth of the bitmap, as with sorted keys and small
+// dictionaries, a permutation finds their words. Elsewhere plain loads do, which on AMD are over
+// twice as fast as a gather instruction.
 template <class T>
 void keep_members_of(const T* values, size_t rows, MemberTest test, uint64_t* HWY_RESTRICT mask) {
   const hn::ScalableTag<uint32_t> d;
-  const hn::RebindToSigned<decltype(d)> signed_d;
   const auto* bitmap = reinterpret_cast<const uint32_t*>(test.bitmap);
   const auto load = [&](size_t row, int64_t delta) HWY_ATTR {
     const auto deltas = hn::Set(d, static_cast<uint32_t>(delta));
@@ -87,23 +87,47 @@ void keep_members_of(const T* values, size_t rows, MemberTest test, uint64_t* HW
   const auto has_bit = [&](auto words, auto bit) HWY_ATTR {
     return hn::TestBit(hn::Shr(words, hn::And(bit, hn::Set(d, 31))), hn::Set(d, 1));
   };
-  for (size_t first = 0; first < rows; first += 64) {
+  const auto test_by_permuting = [&](size_t first) HWY_ATTR {
     const size_t last = std::min(first + 64, rows) - 1;
     const int64_t low = int64_t{test.delta} + (test.sorted ? values[first] : 0);
     const int64_t high = int64_t{test.delta} + (test.sorted ? values[last] : test.largest);
-    if (low >= 0 && high <= test.bits && high / 32 - low / 32 < static_cast<int>(hn::Lanes(d))) {
-      const auto window = hn::LoadU(d, bitmap + low / 32);
-      mask[first / 64] &= test_word(d, first, rows, [&](size_t row) HWY_ATTR {
-        const auto bit = load(row, test.delta - low / 32 * 32);
-        const auto lane = hn::And(hn::ShiftRight<5>(bit), hn::Set(d, hn::Lanes(d) - 1));
-        return has_bit(hn::TableLookupLanes(window, hn::IndicesFromVec(d, lane)), bit);
+    if (low < 0 || high > test.bits || high / 32 - low / 32 >= static_cast<int>(hn::Lanes(d))) {
+      return false;
+    }
+    const auto window = hn::LoadU(d, bitmap + low / 32);
+    mask[first / 64] &= test_word(d, first, rows, [&](size_t row) HWY_ATTR {
+      const auto bit = load(row, test.delta - low / 32 * 32);
+      const auto lane = hn::And(hn::ShiftRight<5>(bit), hn::Set(d, hn::Lanes(d) - 1));
+      return has_bit(hn::TableLookupLanes(window, hn::IndicesFromVec(d, lane)), bit);
+    });
+    return true;
+  };
+  // Several words of the mask at a time, so that the stores have landed before they are loaded.
+  constexpr size_t kBlock = 256;
+  const auto test_by_loading = [&](size_t first, size_t end) HWY_ATTR {
+    const auto bit_of = [&](size_t row) HWY_ATTR {
+      return hn::Min(load(row, test.delta), hn::Set(d, test.bits));
+    };
+    HWY_ALIGN uint32_t words[kBlock];
+    for (size_t row = first; row < end; row += hn::Lanes(d)) {
+      hn::Store(hn::ShiftRight<5>(bit_of(row)), d, words + (row - first));
+    }
+#pragma clang loop vectorize(disable) unroll_count(8)
+    for (size_t i = 0; i < end - first; ++i) {
+      words[i] = bitmap[words[i]];
+    }
+    for (size_t start = first; start < end; start += 64) {
+      mask[start / 64] &= test_word(d, start, end, [&](size_t row) HWY_ATTR {
+        return has_bit(hn::Load(d, words + (row - first)), bit_of(row));
       });
+    }
+  };
+  for (size_t first = 0; first < rows;) {
+    if (test_by_permuting(first)) {
+      first += 64;
     } else {
-      mask[first / 64] &= test_word(d, first, rows, [&](size_t row) HWY_ATTR {
-        const auto bit = hn::Min(load(row, test.delta), hn::Set(d, test.bits));
-        return has_bit(hn::GatherIndex(d, bitmap, hn::BitCast(signed_d, hn::ShiftRight<5>(bit))),
-                       bit);
-      });
+      test_by_loading(first, std::min(first + kBlock, rows));
+      first += kBlock;
     }
   }
 }

@@ -164,7 +164,7 @@ Stream lower_sort(Execution& execution, const Node& node, const ColumnSet& neede
 
   const Finalization finalization(execution, node);
   const std::span<const Sorter::Entry> entries = sorter->sort();
-  execution.profile_of(node).memory_bytes += sorter->bytes() + entries.size_bytes();
+  execution.profile_of(node).memory_bytes += entries.size_bytes();
   Stream output(execution, node, entries.size());
   const Slot row = output.program().add_slot(Physical::Int64);
   output.set_source(

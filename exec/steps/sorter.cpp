@@ -1,6 +1,7 @@
 #include "exec/steps/sorter.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/hash.h"
 #include "exec/steps/unaligned.h"
@@ -10,6 +11,8 @@ namespace crosswind {
 namespace {
 
 using Entry = Sorter::Entry;
+
+constexpr size_t kTaskEntries = 1 << 18;
 
 std::span<Entry> entries_in(const Block& block) {
   return {block.as<Entry>(), block.size() / sizeof(Entry)};
@@ -41,13 +44,10 @@ bool Sorter::wins_tie(Address a, Address b) const {
   return std::less()(a, b);
 }
 
-Block Sorter::entries_of(const std::vector<RowSpan>& spans) const {
-  Block block(total_rows(spans) * sizeof(Entry), execution_.budget());
-  auto* entry = block.as<Entry>();
+void Sorter::list_entries(const std::vector<RowSpan>& spans, Entry* entries) const {
   for (const RowSpan& span : spans) {
-    for_each_row(span, stride(), [&](Address row) { *entry++ = {read_at<int64_t>(row), row}; });
+    for_each_row(span, stride(), [&](Address row) { *entries++ = {read_at<int64_t>(row), row}; });
   }
-  return block;
 }
 
 bool Sorter::consume(size_t worker, const Frame& frame, size_t rows) {
@@ -63,7 +63,9 @@ bool Sorter::consume(size_t worker, const Frame& frame, size_t rows) {
 
 // Copies the thread's first k rows to fresh pages.
 void Sorter::drop_losers(size_t worker) {
-  const Block block = entries_of(pages_of(worker).spans());
+  const std::vector<RowSpan> spans = pages_of(worker).spans();
+  const Block block(total_rows(spans) * sizeof(Entry), execution_.budget());
+  list_entries(spans, block.as<Entry>());
   const std::span<Entry> entries = entries_in(block);
   const auto first_loser = entries.begin() + static_cast<ptrdiff_t>(*limit_);
   std::nth_element(entries.begin(), first_loser, entries.end(), order());
@@ -85,7 +87,6 @@ void Sorter::drop_losers(size_t worker) {
 // gives where each starts, and lastly the end.
 std::vector<size_t> Sorter::partition(size_t buckets) {
   constexpr size_t kOversampling = 16;
-  constexpr size_t kTaskEntries = 1 << 18;
   const std::span<Entry> entries = entries_in(entries_);
   std::vector<Entry> sample(buckets * kOversampling);
   for (size_t i = 0; i < sample.size(); ++i) {
@@ -109,9 +110,14 @@ std::vector<size_t> Sorter::partition(size_t buckets) {
   const Block bucket_of(entries.size() * sizeof(uint16_t), execution_.budget());
   std::vector<size_t> places(tasks * buckets);
   for_each_entry([&](size_t task, size_t i) {
+    // By the leads alone, without a branch. Only a tie with a splitter needs the rows.
     size_t bucket = 0;
     for (size_t step = buckets / 2; step > 0; step /= 2) {
-      bucket += precedes(entries[i], splitters[bucket + step]) ? 0 : step;
+      bucket += step & -static_cast<size_t>(splitters[bucket + step].lead <= entries[i].lead);
+    }
+    if (splitters[bucket].lead == entries[i].lead) {
+      bucket = std::upper_bound(&splitters[1], &splitters[bucket] + 1, entries[i], order()) -
+               &splitters[1];
     }
     bucket_of.as<uint16_t>()[i] = bucket;
     ++places[task * buckets + bucket];
@@ -132,11 +138,42 @@ std::vector<size_t> Sorter::partition(size_t buckets) {
   return starts;
 }
 
+// Deals the entries into as many bins by their leads' top bits, which leaves little to compare.
+void Sorter::sort_bucket(std::span<Entry> entries) const {
+  if (entries.empty()) {
+    return;
+  }
+  const auto [least, greatest] = std::ranges::minmax(entries, {}, &Entry::lead);
+  const auto distance = [origin = static_cast<uint64_t>(least.lead)](const Entry& entry) {
+    return static_cast<uint64_t>(entry.lead) - origin;
+  };
+  const int shift =
+      std::max<int>(0, std::bit_width(distance(greatest)) - std::bit_width(entries.size()));
+  std::vector<size_t> ends((distance(greatest) >> shift) + 1);
+  for (const Entry& entry : entries) {
+    ++ends[distance(entry) >> shift];
+  }
+  std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), size_t{0});
+  for (const Entry& entry : std::vector(entries.begin(), entries.end())) {
+    entries[ends[distance(entry) >> shift]++] = entry;
+  }
+  for (size_t start = 0; const size_t end : ends) {
+    if (end - start > 1) {
+      std::sort(entries.data() + start, entries.data() + end, order());
+    }
+    start = end;
+  }
+}
+
 std::span<const Entry> Sorter::sort() {
   constexpr size_t kBucketEntries = 4096;
-  constexpr size_t kMaxBuckets = 4096;
-  entries_ = entries_of(spans());
-  const size_t rows = entries_in(entries_).size();
+  constexpr size_t kMaxBuckets = 1024;
+  const size_t rows = total_rows(spans());
+  entries_ = Block(rows * sizeof(Entry), execution_.budget());
+  const auto tasks = divide(spans(), stride(), kTaskEntries);
+  execution_.context.parallel_for(tasks.size(), [&](size_t task, size_t /*worker*/) {
+    list_entries(tasks[task], entries_.as<Entry>() + task * kTaskEntries);
+  });
   const size_t wanted = std::min<size_t>(rows, limit_.value_or(rows));
   const size_t buckets = std::min(std::bit_ceil(rows / kBucketEntries), kMaxBuckets);
   const std::vector<size_t> starts =
@@ -144,7 +181,7 @@ std::span<const Entry> Sorter::sort() {
   auto* entries = entries_.as<Entry>();
   execution_.context.parallel_for(buckets, [&](size_t bucket, size_t /*worker*/) {
     if (starts[bucket] < wanted) {
-      std::sort(entries + starts[bucket], entries + starts[bucket + 1], order());
+      sort_bucket({entries + starts[bucket], entries + starts[bucket + 1]});
     }
   });
   return {entries, wanted};

@@ -47,7 +47,8 @@ class Sorter : public RowStore {
     return [this](const Entry& a, const Entry& b) { return precedes(a, b); };
   }
   bool wins_tie(Address a, Address b) const;
-  Block entries_of(const std::vector<RowSpan>& spans) const;
+  void list_entries(const std::vector<RowSpan>& spans, Entry* entries) const;
+  void sort_bucket(std::span<Entry> entries) const;
   void drop_losers(size_t worker);
   std::vector<size_t> partition(size_t buckets);
 

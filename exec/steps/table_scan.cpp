@@ -86,6 +86,11 @@ class TableScan::ScanReader : public Reader {
         selection_.keep_matches(chunk_of(position).chunk(), pattern, negated);
       }
     }
+    for (const auto& [position, needles] : scan_.predicates_.needles) {
+      if (selection_.count() > 0) {
+        selection_.keep_candidates(chunk_of(position).chunk(), needles);
+      }
+    }
     if (selection_.count() > 0) {
       begin_output();
     }

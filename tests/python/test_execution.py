@@ -58,7 +58,16 @@ QUERIES = [
     ("", f"select {ALL} from fact where dense < 300 and note like '%a%'"),
     ("", f"select {ALL} from fact where dense in (1, 5, 77, 300, 301, 999, 4000, 4002, 29999, -1)"),
     ("", "select * from fact where dense % 97 = 0"),
+    (
+        "",
+        f"select {ALL} from fact where note like '%abc_e%' or note like '_00f%' or note like '%fff'",
+    ),
     # Groupings
+    ("direct", "select count(late), sum(huge), min(ratio), max(flag), sum(ratio) from fact"),
+    (
+        "direct",
+        "select case when few < dense % 3 then 'low' when flag then 'flagged' end, count(*) from fact group by 1",
+    ),
     ("direct", f"select few, flag, {ALL} from fact group by few, flag"),
     ("direct", f"select dense, {ALL} from fact group by dense"),
     ("direct", "select late, sum(huge), min(huge), min(ratio), max(ratio) from fact group by late"),
