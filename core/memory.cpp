@@ -113,6 +113,11 @@ Pool& pool() {
   return instance;
 }
 
+std::string size_text(size_t bytes) {
+  const double mebibytes = static_cast<double>(bytes) / (1 << 20);
+  return mebibytes < 1 ? fmt::format("{} bytes", bytes) : fmt::format("{:.1f} MiB", mebibytes);
+}
+
 bool is_pooled(size_t bytes) { return kPooled && bytes >= kSmallest; }
 
 }  // namespace
@@ -121,11 +126,9 @@ void MemoryBudget::reserve(size_t bytes) {
   const size_t before = used_.fetch_add(bytes);
   if (bytes > limit_ || before > limit_ - bytes) {
     used_ -= bytes;
-    constexpr double kMebibyte = 1 << 20;
     throw Error(ErrorKind::OutOfMemory,
-                "the query needs more than memory_limit ({:.1f} MiB): it holds {:.1f} MiB and "
-                "asked for {:.1f} MiB more",
-                limit_ / kMebibyte, before / kMebibyte, bytes / kMebibyte);
+                "the query needs more than memory_limit ({}): it holds {} and asked for {} more",
+                size_text(limit_), size_text(before), size_text(bytes));
   }
   size_t peak = peak_;
   while (peak < before + bytes && !peak_.compare_exchange_weak(peak, before + bytes)) {

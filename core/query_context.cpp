@@ -56,24 +56,43 @@ void QueryContext::check_cancelled() {
       cancel();
     }
   }
-  if (cancelled_) {
+  if (cancelled_ || task_failed_) {
     throw Error(ErrorKind::Cancelled, "the statement was cancelled");
   }
 }
 
 void QueryContext::parallel_for(size_t count, const std::function<void(size_t, size_t)>& task) {
   std::atomic<size_t> next = 0;
+  std::atomic<size_t> working = 0;
   std::exception_ptr failure;
   std::once_flag first_failure;
-  const auto work = [&](size_t worker) {
+  const auto attempt = [&](const auto& action) {
     try {
+      action();
+    } catch (...) {
+      std::call_once(first_failure, [&] { failure = std::current_exception(); });
+      next = count;
+      task_failed_ = true;
+    }
+  };
+  const auto work = [&](size_t worker) {
+    ++working;
+    attempt([&] {
       for (size_t index = next++; index < count; index = next++) {
         check_cancelled();
         task(index, worker);
       }
-    } catch (...) {
-      next = count;
-      std::call_once(first_failure, [&] { failure = std::current_exception(); });
+    });
+    --working;
+  };
+  // Only this thread can see an interrupt, so it keeps looking while the others finish.
+  const auto watch = [&] {
+    for (const Stopwatch waited; working > 0; check_cancelled()) {
+      if (waited.milliseconds() < 2) {
+        std::this_thread::yield();
+      } else {
+        std::this_thread::sleep_for(std::chrono::microseconds(200));
+      }
     }
   };
   if (const size_t workers = std::min(count, threads_); workers <= 1) {
@@ -85,9 +104,11 @@ void QueryContext::parallel_for(size_t count, const std::function<void(size_t, s
         group.run([&work, worker] { work(worker); });
       }
       work(0);
+      attempt(watch);
       group.wait();
     });
   }
+  task_failed_ = false;
   if (failure) {
     std::rethrow_exception(failure);
   }

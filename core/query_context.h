@@ -57,6 +57,7 @@ class QueryContext {
   Stopwatch clock_;
   double timeout_ms_;
   std::atomic<bool> cancelled_ = false;
+  std::atomic<bool> task_failed_ = false;  // Stops the other tasks of a parallel_for.
   std::function<bool()> interrupted_;
   std::thread::id owner_ = std::this_thread::get_id();
   double last_asked_ms_ = 0;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/error.h"
+
 namespace crosswind {
 
 void StringArena::clear() {
@@ -10,6 +12,12 @@ void StringArena::clear() {
     next_ = blocks_.back().as<char>();
     left_ = blocks_.back().size();
   }
+}
+
+void StringArena::rewind(const Mark& mark) {
+  blocks_.resize(mark.blocks);
+  next_ = mark.next;
+  left_ = mark.left;
 }
 
 size_t StringArena::bytes() const {
@@ -21,11 +29,15 @@ size_t StringArena::bytes() const {
 }
 
 bool StringArena::grow(size_t bytes) noexcept {
+  constexpr size_t kLongestString = size_t{1} << 30;
   constexpr size_t kFirstBlock = size_t{1} << 10;
   constexpr size_t kLargestBlock = size_t{1} << 20;
   const size_t usual =
       blocks_.empty() ? kFirstBlock : std::min(2 * blocks_.back().size(), kLargestBlock);
   try {
+    if (bytes > kLongestString) {
+      throw Error(ErrorKind::Data, "a string of {} bytes is longer than the limit of 1 GiB", bytes);
+    }
     blocks_.emplace_back(std::max(bytes, usual), budget_);
   } catch (...) {
     refusal_ = std::current_exception();

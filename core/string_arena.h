@@ -44,6 +44,16 @@ class StringArena {
 
   // Forgets all strings, and keeps the largest block for the next ones.
   void clear();
+  // Forgets the strings that came after the mark.
+  struct Mark {
+    size_t blocks = 0;
+    char* next = nullptr;
+    size_t left = 0;
+  };
+  Mark mark() const { return {blocks_.size(), next_, left_}; }
+  void rewind(const Mark& mark);
+
+  bool refused() const { return refusal_ != nullptr; }
   size_t bytes() const;
 
  private:

@@ -45,6 +45,8 @@ struct Range {
 inline constexpr Range kAnyInt128{-static_cast<Int128>(~UInt128{0} >> 1) - 1,
                                   static_cast<Int128>(~UInt128{0} >> 1)};
 
+inline constexpr Range kExactInDouble{-(Int128{1} << 53), Int128{1} << 53};
+
 // In C++: bool, int32_t, int64_t, Int128, double and StringView. Integers are in order of width.
 enum class Physical : uint8_t { Bool, Int32, Int64, Int128, Double, String };
 

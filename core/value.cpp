@@ -22,6 +22,17 @@ Value Value::parse(Type type, std::string_view source) {
   throw Error(ErrorKind::Data, "'{}' is not a valid {}", source, type.to_string());
 }
 
+std::optional<Range> Value::at_scale(int scale) const {
+  const Int128 unit = power_of_ten(std::abs(scale - type_.scale));
+  Int128 stored = as_integer();
+  if (scale >= type_.scale) {
+    return __builtin_mul_overflow(stored, unit, &stored) ? std::nullopt
+                                                         : std::optional(Range{stored, stored});
+  }
+  return Range{stored / unit + (stored % unit > 0 ? 1 : 0),
+               stored / unit - (stored % unit < 0 ? 1 : 0)};
+}
+
 std::string Value::to_string() const {
   if (is_null()) {
     return "NULL";

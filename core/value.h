@@ -1,6 +1,7 @@
 // One SQL value of any type, for constants, statistics and messages. Never used per row.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -27,6 +28,10 @@ class Value {
   Int128 as_integer() const { return std::get<Int128>(payload_); }
   double as_double() const { return std::get<double>(payload_); }
   const std::string& as_text() const { return std::get<std::string>(payload_); }
+
+  // The stored integers at another scale that equal this one: {ceiling, floor}, which is empty if
+  // digits would be lost. Nothing if it overflows.
+  std::optional<Range> at_scale(int scale) const;
 
   // As CAST to VARCHAR does; "NULL" for NULL.
   std::string to_string() const;

@@ -14,19 +14,15 @@ namespace {
 // Up to this many, comparing with each item of an IN list beats searching them.
 constexpr size_t kShortList = 8;
 
-// The stored integer that equals the constant at the given scale, if there is one.
-std::optional<Value> at_scale(const Value& constant, Type type) {
+// The value of the type that equals the constant, if there is one.
+std::optional<Value> as_value_of(const Value& constant, Type type) {
   if (!type.is_exact_number()) {
     return constant;
   }
-  const int digits = type.scale - constant.type().scale;
-  const Int128 unit = power_of_ten(std::abs(digits));
-  Int128 stored = constant.as_integer();
-  if (digits >= 0 ? __builtin_mul_overflow(stored, unit, &stored) : stored % unit != 0) {
-    return std::nullopt;
-  }
-  stored = digits >= 0 ? stored : stored / unit;
-  return type.range().contains(stored) ? std::optional(Value::of(type, stored)) : std::nullopt;
+  const std::optional<Range> stored = constant.at_scale(type.scale);
+  return stored && !stored->empty() && type.range().contains(*stored)
+             ? std::optional(Value::of(type, stored->min))
+             : std::nullopt;
 }
 
 // If a CASE only picks among constant strings, they make a dictionary, and it can give codes.
@@ -134,8 +130,11 @@ Scalar Emitter::emit(const ExprPtr& expr) {
     return *tabulated;
   }
   switch (expr->kind) {
-    case ExprKind::Column:
-      return columns_(expr->column);
+    case ExprKind::Column: {
+      Scalar column = columns_(expr->column);
+      ensure(column.shape.type == expr->type, "a column travels as another type than it has");
+      return column;
+    }
     case ExprKind::Constant:
       return constant(expr->constant);
     case ExprKind::Cast:
@@ -295,7 +294,7 @@ Scalar Emitter::emit_in(const Expr& expr) {
   for (const ExprPtr& item : std::span(expr.children).subspan(1)) {
     if (item->constant.is_null()) {
       has_null = true;
-    } else if (const std::optional<Value> value = at_scale(item->constant, type)) {
+    } else if (const std::optional<Value> value = as_value_of(item->constant, type)) {
       items->append(*value);
     }
   }

@@ -40,9 +40,9 @@ bool fold(ExprPtr& expr) {
   expr = with_children(expr, std::move(children));
   if (constant) {
     try {
-      expr = make_constant(evaluate(expr));
+      expr = make_constant(evaluate(expr, kPlanningBytes));
     } catch (const Error& error) {
-      if (error.kind() != ErrorKind::Data) {
+      if (error.kind() != ErrorKind::Data && error.kind() != ErrorKind::OutOfMemory) {
         throw;
       }
     }
@@ -52,14 +52,16 @@ bool fold(ExprPtr& expr) {
 
 }  // namespace
 
-Value evaluate(const ExprPtr& expr) {
+Value evaluate(const ExprPtr& expr, size_t text_bytes) {
   if (expr->kind == ExprKind::Constant) {
     return expr->constant;
   }
   Program program;
   Emitter emitter(program, [](ColumnId) -> Scalar { throw InternalError("not a constant"); });
   const Scalar result = emitter.decode(emitter.value(expr));
-  const Frame frame(program, FrameLayout::separate(program), 1);
+  MemoryBudget budget(text_bytes);
+  Frame frame(program, FrameLayout::separate(program), 1);
+  frame.scratch_text() = StringArena(&budget);
   frame.run(frame.bind(program.instructions(), Simd::Portable), 1);
   return *frame.vector<bool>(result.valid)
              ? load_value(expr->type, result.shape.physical(), frame.vector(result.value))
@@ -108,7 +110,7 @@ std::vector<bool> evaluate_predicate(const ExprPtr& predicate, size_t rows,
     }
     frame.run(routine, count);
     std::copy_n(frame.vector<bool>(holds), count, matches.begin() + static_cast<ptrdiff_t>(first));
-    frame.clear_scratch_text();
+    frame.scratch_text().clear();
   }
   return matches;
 }

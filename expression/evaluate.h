@@ -11,8 +11,9 @@
 
 namespace crosswind {
 
-// The value of an expression that has no columns. Throws what evaluating it raises.
-Value evaluate(const ExprPtr& expr);
+// The value of an expression that has no columns. Throws what evaluating it raises, and
+// Error(OutOfMemory) if it makes more text than `text_bytes`.
+Value evaluate(const ExprPtr& expr, size_t text_bytes = SIZE_MAX);
 
 // Replaces each part that has no columns by its value. A part that fails stays, to fail only if a
 // row reaches it.

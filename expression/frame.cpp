@@ -66,10 +66,15 @@ Frame::Routine Frame::bind(std::span<const Instruction> instructions, Simd simd)
   return routine;
 }
 
-void Frame::run(const Routine& routine, size_t count) const {
+bool Frame::try_run(const Routine& routine, size_t count) const {
   for (const auto& [loop, first_operand] : routine.calls_) {
     loop(&routine.operands_[first_operand], count);
   }
+  return !scratch_text_.refused();
+}
+
+void Frame::run(const Routine& routine, size_t count) const {
+  try_run(routine, count);
   check();
 }
 

@@ -46,9 +46,11 @@ class Frame {
   Routine bind(std::span<const Instruction> instructions, Simd simd) const;
   // Throws as check() does.
   void run(const Routine& routine, size_t count) const;
+  // For a program that raises nothing. False if its scratch text outgrew the budget.
+  bool try_run(const Routine& routine, size_t count) const;
   // Throws the failure that an instruction raised, if one did.
   void check() const;
-  void clear_scratch_text() { scratch_text_.clear(); }
+  StringArena& scratch_text() { return scratch_text_; }
 
  private:
   const Program& program_;

@@ -187,7 +187,12 @@ Scalar Emitter::emit_cast(const Scalar& input, Type type) {
   };
   if (type == kDouble) {
     Slot value = program_.convert(input.value, Physical::Double);
-    if (from.scale > 0) {
+    const Int128 divisor = power_of_ten(from.scale);
+    if (from.scale > 0 && !kExactInDouble.contains(input.shape.range.hull({divisor, divisor}))) {
+      value = program_.emit(primitives::wide_decimal_to_double(),
+                            {program_.convert(input.value, Physical::Int128),
+                             program_.integer(divisor, Physical::Int128)});
+    } else if (from.scale > 0) {
       value = program_.emit(primitives::divide(Physical::Double), {value, unit(from.scale)});
     }
     return {Shape::of(kDouble, input.shape.nullable), value, input.valid};

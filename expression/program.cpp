@@ -115,7 +115,7 @@ std::optional<Program::Outputs> Program::fold(const Instruction& instruction) {
     } else if (described[i].role == Role::Output) {
       pointer = i + 1 == described.size() ? static_cast<void*>(&result) : &failed;
     } else if (described[i].role == Role::State) {
-      pointer = static_cast<StateId>(operand) == kScratchText ? &constant_text_ : nullptr;
+      pointer = static_cast<StateId>(operand) == kScratchText ? &folded_text_ : nullptr;
     }
     if (pointer == nullptr) {
       return std::nullopt;
@@ -123,7 +123,9 @@ std::optional<Program::Outputs> Program::fold(const Instruction& instruction) {
     pointers.push_back(const_cast<void*>(pointer));
   }
   instruction.primitive->loops[0](pointers.data(), 1);
-  constant_text_.check();
+  if (folded_text_.refused()) {
+    return std::nullopt;
+  }
   return Outputs{intern(described.back().physical, result), failed ? kTrue : kFalse};
 }
 

@@ -26,6 +26,10 @@ inline constexpr Slot kTrue{1};
 inline constexpr StateId kScratchText{0};  // A StringArena that lasts for one batch of the source.
 inline constexpr StateId kFirstFailure{1};
 
+// The text that working out constants may make. What needs more waits for the query, and its
+// budget.
+inline constexpr size_t kPlanningBytes = size_t{32} << 20;
+
 struct Instruction {
   const Primitive* primitive = nullptr;
   // A slot, an immediate or a state for each of the primitive's operands.
@@ -103,6 +107,8 @@ class Program {
   std::map<std::pair<Physical, Int128>, Slot> constants_;
   std::map<std::pair<const Primitive*, std::vector<int64_t>>, Outputs> emitted_;
   StringArena constant_text_;
+  MemoryBudget folding_budget_{kPlanningBytes};
+  StringArena folded_text_{&folding_budget_};
 };
 
 }  // namespace crosswind

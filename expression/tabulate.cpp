@@ -10,6 +10,7 @@ namespace {
 
 constexpr size_t kLargestDomain = 65'536;
 constexpr size_t kAlwaysWorthwhile = 256;
+constexpr size_t kMostWork = 1 << 20;  // Parts of the expression times values.
 
 // Whether a look-up is cheaper than the expression's own top instruction.
 bool is_costly(const Expr& expr) {
@@ -61,6 +62,9 @@ bool worth_tabulating(const Shape& shape, double rows) {
 }
 
 std::optional<Column> tabulate(const ExprPtr& expr, const Shape& shape) {
+  if (expr->nodes * (shape.range.span() + 1) > kMostWork) {
+    return std::nullopt;
+  }
   Program program;
   const Scalar input = Scalar::fresh(program, shape);
   Emitter emitter(program, [&](ColumnId) { return input; });
@@ -70,7 +74,9 @@ std::optional<Column> tabulate(const ExprPtr& expr, const Shape& shape) {
 
   const size_t values = static_cast<size_t>(shape.range.span()) + 1;
   const size_t rows = values + (shape.nullable ? 1 : 0);
-  const Frame frame(program, FrameLayout::separate(program), rows);
+  MemoryBudget budget(kPlanningBytes);
+  Frame frame(program, FrameLayout::separate(program), rows);
+  frame.scratch_text() = StringArena(&budget);
   with_physical(shape.physical(), [&]<class T>(T) {
     if constexpr (std::is_convertible_v<Int128, T>) {
       for (size_t row = 0; row < rows; ++row) {
@@ -82,8 +88,8 @@ std::optional<Column> tabulate(const ExprPtr& expr, const Shape& shape) {
   if (shape.nullable) {
     *std::fill_n(frame.vector<bool>(input.valid), values, true) = false;
   }
-  frame.run(frame.bind(program.instructions(), Simd::Portable), rows);
-  if (std::memchr(frame.vector(failed), 1, rows) != nullptr) {
+  if (!frame.try_run(frame.bind(program.instructions(), Simd::Portable), rows) ||
+      std::memchr(frame.vector(failed), 1, rows) != nullptr) {
     return std::nullopt;
   }
   Column table(expr->type);

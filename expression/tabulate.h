@@ -17,7 +17,7 @@ std::optional<ColumnId> sole_column(const ExprPtr& expr);
 bool worth_tabulating(const Shape& shape, double rows);
 
 // One result for each value in the shape's range, and then, if it is nullable, one for NULL.
-// Nothing if the expression fails for any of them.
+// Nothing if the expression fails for any of them, or if that is too much work or text.
 std::optional<Column> tabulate(const ExprPtr& expr, const Shape& shape);
 
 }  // namespace crosswind

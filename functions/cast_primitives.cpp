@@ -29,6 +29,15 @@ inline Int128 round_half_away(double value, bool& failed) {
   return whole_to_integer(std::round(value), failed);
 }
 
+// Where both are exact as doubles it must divide as narrow decimals do.
+inline double wide_decimal_to_double(Int128 stored, Int128 unit) {
+  if (kExactInDouble.contains(stored) && kExactInDouble.contains(unit)) {
+    return static_cast<double>(static_cast<int64_t>(stored)) /
+           static_cast<double>(static_cast<int64_t>(unit));
+  }
+  return static_cast<double>(static_cast<long double>(stored) / static_cast<long double>(unit));
+}
+
 inline int32_t timestamp_to_date(int64_t micros) { return day_of(micros); }
 
 inline Type unpack(Immediate type) {
@@ -69,6 +78,7 @@ const Primitive& convert(Physical from, Physical to) {
 }
 const Primitive& round_half_even() { return primitive<body::round_half_even>(); }
 const Primitive& round_half_away() { return primitive<body::round_half_away>(); }
+const Primitive& wide_decimal_to_double() { return primitive<body::wide_decimal_to_double>(); }
 const Primitive& timestamp_to_date() { return primitive<body::timestamp_to_date>(); }
 
 int64_t pack(Type type) {

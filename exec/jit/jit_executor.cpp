@@ -8,13 +8,32 @@ namespace {
 std::vector<Stage> stages_of(const std::vector<Step>& steps) {
   std::vector<Stage> stages;
   for (size_t step = 0; step < steps.size(); ++step) {
+    const auto* map = steps[step].as<MapStep>();
+    const size_t size = map != nullptr ? map->instructions.size() : 1;
     if (step == 0 || steps[step].as<ExpandStep>() || steps[step].as<BatchStep>() ||
-        steps[step - 1].as<BatchStep>()) {
+        steps[step - 1].as<BatchStep>() || stages.back().size + size > MapStep::kMaxInstructions) {
       stages.push_back({step});
     }
     stages.back().end_step = step + 1;
+    stages.back().size += size;
   }
   return stages;
+}
+
+// A module has a fixed cost, so stages share one, but no more of them than compile in a moment.
+std::vector<std::shared_ptr<void>> compile(const Pipeline& pipeline, std::span<Stage> stages,
+                                           QueryContext& context) {
+  std::vector<std::shared_ptr<void>> code;
+  while (!stages.empty()) {
+    size_t count = 0;
+    for (size_t size = 0; count < stages.size() && size < MapStep::kMaxInstructions; ++count) {
+      size += stages[count].size;
+    }
+    context.check_cancelled();
+    code.push_back(compile_stages(pipeline, stages.first(count), simd_of(context.settings())));
+    stages = stages.subspan(count);
+  }
+  return code;
 }
 
 size_t call(PipelineThread& thread, const Stage& stage, Progress& progress, void* const* inputs) {
@@ -40,9 +59,9 @@ bool run(PipelineThread& thread, std::span<const Stage> stages, size_t rows) {
     Progress progress{rows};
     return run(thread, rest, call(thread, stage, progress, thread.frame().vectors()));
   }
-  Expansion& expansion = thread.begin_expansion(stage.first_step, rows);
-  while (expansion.progress.row < rows) {
-    if (!run(thread, rest, call(thread, stage, expansion.progress, expansion.vectors.data()))) {
+  thread.begin_expansion(stage.first_step, rows);
+  while (Expansion* expansion = thread.resume_expansion(stage.first_step)) {
+    if (!run(thread, rest, call(thread, stage, expansion->progress, expansion->vectors.data()))) {
       return false;
     }
   }
@@ -53,7 +72,7 @@ bool run(PipelineThread& thread, std::span<const Stage> stages, size_t rows) {
 
 PreparedPipeline prepare_jit(const Pipeline& pipeline, QueryContext& context) {
   std::vector<Stage> stages = stages_of(pipeline.steps);
-  std::shared_ptr<void> code = compile_stages(pipeline, stages, simd_of(context.settings()));
+  auto code = compile(pipeline, stages, context);
   return
       [stages = std::move(stages), code = std::move(code)](PipelineThread& thread) -> MorselRunner {
         return [&thread, stages] {

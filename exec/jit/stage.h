@@ -21,6 +21,7 @@ struct Stage {
 
   size_t first_step = 0;
   size_t end_step = 0;
+  size_t size = 0;              // In instructions.
   Function function = nullptr;  // Null for a stage that is one BatchStep.
 };
 

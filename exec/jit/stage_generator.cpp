@@ -201,7 +201,11 @@ class StageGenerator {
       }
     }
     // An output may share its vector with an input, so all loads come before the first store.
-    const std::vector<Slot>& live = steps_.back().live;
+    // Where no row moves, a slot that the stage has not touched is in place already.
+    std::vector<Slot> live = steps_.back().live;
+    if (counters_.empty()) {
+      std::erase_if(live, [&](Slot slot) { return !values_.contains(slot); });
+    }
     for (const Slot slot : live) {
       value_of(slot);
     }

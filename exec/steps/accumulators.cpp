@@ -53,8 +53,8 @@ Accumulators::Accumulators(Stream& stream, const Aggregate& aggregate, const Col
 size_t Accumulators::add_cell(Update update, const Scalar& input, const Shape& shape) {
   const auto found = std::ranges::find_if(cells_, [&](const Cell& cell) {
     return cell.update == update && cell.input.value == input.value &&
-           cell.input.valid == input.valid && cell.field.shape.range == shape.range &&
-           cell.field.shape.dictionary == shape.dictionary;
+           cell.input.valid == input.valid && cell.field.shape.type == shape.type &&
+           cell.field.shape.range == shape.range && cell.field.shape.dictionary == shape.dictionary;
   });
   if (found != cells_.end()) {
     return found - cells_.begin();
@@ -190,13 +190,15 @@ void Accumulators::define_outputs(Stream& stream, Slot group) const {
   Program& program = stream.program();
   for (const auto& [column, cell, count] : outputs_) {
     const Field& field = cells_[cell].field;
-    if (!count && cells_[cell].update >= Update::Min) {
+    const bool is_sum =
+        cells_[cell].update == Update::Add || cells_[cell].update == Update::AddChecked;
+    if (!count && !is_sum) {
       field.define(stream, column.id, group);
       continue;
     }
     Scalar value = field.load(program, group);
     value = value.null_unless(program, count ? emit_is_positive(program, group, *count) : kTrue);
-    const bool is_integer_sum = cells_[cell].update < Update::Min && column.type != kDouble;
+    const bool is_integer_sum = is_sum && column.type != kDouble;
     stream.define(column.id, is_integer_sum ? stream.emitter().fit(value, column.type) : value);
   }
 }

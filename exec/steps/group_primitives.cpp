@@ -115,6 +115,21 @@ void add_several(Address row, Immediate offset, Values... values) {
   ((InRow<add_to_cell<Values>>::update(row, offset, values), row += sizeof values), ...);
 }
 
+// Copies the text over the old if that has room, so that ascending input does not keep every value.
+// Room comes in powers of two, and so is known from the size.
+inline StringView overwrite(StringArena& arena, StringView old, StringView text) {
+  if (text.is_inline()) {
+    return text;
+  }
+  char* room = !old.is_inline() && text.size() <= std::bit_ceil(old.size())
+                   ? const_cast<char*>(old.data())
+                   : arena.allocate(std::bit_ceil(text.size()));
+  return room == nullptr
+             ? StringView()
+             : StringView(static_cast<char*>(std::memcpy(room, text.data(), text.size())),
+                          text.size());
+}
+
 template <bool Greatest>
 struct Extreme {
   template <class T>
@@ -133,7 +148,7 @@ struct Extreme {
     const Address field = row + offset.value;
     const Address has_value = field + sizeof value;
     if (valid && (!read_at<bool>(has_value) || beats(value, read_at<StringView>(field)))) {
-      write_at(field, arena.keep(value));
+      write_at(field, overwrite(arena, read_at<StringView>(field), value));
       write_at(has_value, true);
     }
   }

@@ -147,10 +147,9 @@ class Builder {
   void add_payload(ColumnSet needed) {
     const JoinKind kind = sides_.join.kind;
     const Node& input = *sides_.node.inputs[sides_.build_input()];
-    const bool filters_only =
-        sides_.join.build == Side::Right &&
-        (kind == JoinKind::Semi || kind == JoinKind::Anti || kind == JoinKind::Mark);
-    needed = filters_only ? ColumnSet() : needed;
+    const bool only_filters =
+        kind == JoinKind::Semi || kind == JoinKind::Anti || kind == JoinKind::Mark;
+    needed = only_filters && sides_.join.build == Side::Right ? ColumnSet() : needed;
     for (const ExprPtr& predicate : sides_.join.residual) {
       needed |= columns_in(predicate);
     }
@@ -172,8 +171,7 @@ class Builder {
     if (sides_.tracks_build_rows()) {
       build_.mark = add({Shape::of(kBoolean, false), kFalse});
     }
-    build_.keys_only =
-        filters_only && build_.packing && sides_.join.residual.empty() && !sides_.test;
+    build_.first_row_suffices = only_filters && sides_.join.residual.empty() && !sides_.test;
   }
 
   // Then the table's own key is the filter's.
@@ -207,9 +205,11 @@ class Builder {
       }
     }
     const auto table = std::make_shared<JoinTable>(
-        execution_, JoinTable::Input{store_, key_offset, domain, probe_rows_, build_.keys_only});
+        execution_, JoinTable::Input{store_, key_offset, domain, probe_rows_,
+                                     build_.first_row_suffices && !build_.mark});
     build_.table = table;
     fill_unmatched_row();
+    build_.first_row_suffices = build_.first_row_suffices && (build_.packing || !hashes_collide());
     OperatorProfile& profile = execution_.profile_of(sides_.node);
     for (const FilterField& field : filter_fields_) {
       const JoinSides::Key& key = sides_.keys[field.key];
@@ -222,6 +222,17 @@ class Builder {
     profile.choices["table"] = std::string(table->is_dense() ? "dense" : "hashed") +
                                (table->is_unique() ? ", unique" : "");
     profile.memory_bytes += table->bytes();
+  }
+
+  bool hashes_collide() const {
+    std::atomic<bool> collide = false;
+    build_.table->for_each_repeat([&](Address row, Address first) {
+      if (!std::ranges::all_of(build_.key_fields,
+                               [&](const Field& field) { return field.is_same_in(row, first); })) {
+        collide = true;
+      }
+    });
+    return collide;
   }
 
   // Zeros will do for all but integers, whose ranges may not hold zero.

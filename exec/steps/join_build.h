@@ -54,7 +54,9 @@ struct JoinBuild {
   std::optional<KeyPacking> packing;  // Otherwise the table's key is a hash,
   std::vector<Field> key_fields;      // and these must be compared.
   std::optional<Field> mark;          // Set once a row has matched, if the join tracks that.
-  bool keys_only = false;
+  // The first row with a probe's Int64 key stands for all: the join asks only whether there is a
+  // match, and rows with equal Int64 keys are known to match alike.
+  bool first_row_suffices = false;
   bool has_null_key = false;
 };
 

@@ -62,10 +62,10 @@ class Probe {
     matches = program_.both(matches, stream_.emitter().condition(sides_.join.residual, matches));
     switch (sides_.join.kind) {
       case JoinKind::Semi:
-        stream_.filter(program_.both(is_last_, any(matches)));
+        stream_.filter(program_.both(is_last_, any(matches, decisive_)));
         break;
       case JoinKind::Anti:
-        stream_.filter(program_.both(is_last_, program_.negate(any(matches))));
+        stream_.filter(program_.both(is_last_, program_.negate(any(matches, decisive_))));
         break;
       case JoinKind::Mark:
         define_mark(matches);
@@ -97,7 +97,7 @@ class Probe {
 
   // Sets found_ and row_, and with `tracked` also is_last_.
   void find_candidates(bool tracked) {
-    if (table_.is_dense() && (table_.is_unique() || build_.keys_only)) {
+    if (table_.is_dense() && (table_.is_unique() || (build_.first_row_suffices && !build_.mark))) {
       find_dense_row(tracked);
       return;
     }
@@ -110,18 +110,33 @@ class Probe {
       program_.emit(primitives::prefetch(), {address_of(first)});
       stream_.add({});
     }
-    const Immediate key_offset{table_.key_offset()};
-    if (table_.is_unique() || build_.keys_only) {
-      const Slot row =
-          program_.emit(primitives::find_key(), {index_, candidates, key_, stride(), key_offset});
-      found_ = program_.emit(primitives::less_equal(Physical::Int32), {int32(0), row});
-      row_ = [row](Program&) { return row; };
-      return;
+    if (table_.is_unique() || build_.first_row_suffices) {
+      find_first_row(candidates, first);
+    } else {
+      expand_candidates(candidates, first, tracked);
     }
+  }
+
+  void find_first_row(Slot candidates, Slot first) {
+    const Primitive& less = primitives::less(Physical::Int32);
+    if (table_.is_dense()) {
+      found_ = program_.emit(
+          less, {int32(0), program_.emit(primitives::candidate_count(), {candidates})});
+    } else {
+      first = program_.emit(primitives::find_key(),
+                            {index_, candidates, key_, stride(), Immediate{table_.key_offset()}});
+      found_ = program_.emit(less, {int32(-1), first});
+    }
+    row_ = [first](Program&) { return first; };
+  }
+
+  void expand_candidates(Slot candidates, Slot first, bool tracked) {
     const Primitive& add = primitives::add(Physical::Int32);
     const Slot count = program_.emit(primitives::candidate_count(), {candidates});
-    const Slot number = stream_.expand(tracked ? program_.emit(add, {count, int32(1)}) : count,
-                                       table_.most_candidates() + (tracked ? 1 : 0));
+    const Slot number = stream_.expand(
+        tracked ? program_.emit(add, {count, int32(1)}) : count,
+        table_.most_candidates() + (tracked ? 1 : 0),
+        [decisive = decisive_](size_t worker) { return (*decisive)[worker].tracker.seen; });
     Slot row = program_.emit(add, {first, number});
     if (tracked) {
       is_last_ = program_.emit(primitives::equal(Physical::Int32), {number, count});
@@ -130,7 +145,8 @@ class Probe {
     }
     row_ = [row](Program&) { return row; };
     if (!table_.is_dense()) {
-      const Slot stored = program_.emit(primitives::load(Physical::Int64), {address(), key_offset});
+      const Slot stored = program_.emit(primitives::load(Physical::Int64),
+                                        {address(), Immediate{table_.key_offset()}});
       found_ =
           program_.both(found_, program_.emit(primitives::equal(Physical::Int64), {stored, key_}));
     }
@@ -176,22 +192,29 @@ class Probe {
     return equal;
   }
 
+  struct alignas(kThreadAlignment) ThreadTracker {
+    MatchTracker tracker;
+  };
+  using Trackers = std::shared_ptr<std::vector<ThreadTracker>>;
+
+  Trackers new_trackers() const {
+    return std::make_shared<Trackers::element_type>(stream_.execution().threads());
+  }
+
   // Whether the flag was true for an earlier candidate of the same probe row.
-  Slot earlier(Slot flag) {
+  Slot earlier(Slot flag, const Trackers& trackers) {
     if (is_last_ == kTrue) {
       return kFalse;
     }
-    struct alignas(kThreadAlignment) Thread {
-      MatchTracker tracker;
-    };
-    const auto threads = std::make_shared<std::vector<Thread>>(stream_.execution().threads());
     const StateId tracker =
-        program_.add_state([threads](size_t worker) { return &(*threads)[worker].tracker; });
+        program_.add_state([trackers](size_t worker) { return &(*trackers)[worker].tracker; });
     return program_.emit(primitives::matched_before(), {tracker, flag, is_last_});
   }
 
   // At the last candidate: whether the flag was true for any.
-  Slot any(Slot flag) { return is_last_ == kTrue ? flag : earlier(flag); }
+  Slot any(Slot flag, const Trackers& trackers) {
+    return is_last_ == kTrue ? flag : earlier(flag, trackers);
+  }
 
   void define_mark(Slot matches) {
     Slot holds = matches;
@@ -199,18 +222,19 @@ class Probe {
     if (sides_.test) {
       const Scalar test = stream_.emitter().value(sides_.test, matches);
       holds = program_.both(matches, stream_.emitter().is_true(test));
-      unknown =
-          test.valid == kTrue ? kFalse : any(program_.both(matches, program_.negate(test.valid)));
+      unknown = test.valid == kTrue
+                    ? kFalse
+                    : any(program_.both(matches, program_.negate(test.valid)), new_trackers());
     } else if (sides_.null_aware && table_.rows() > 0) {
       unknown = build_.has_null_key ? kTrue : program_.negate(matchable_);
     }
-    holds = any(holds);
+    holds = any(holds, decisive_);
     const Slot known = unknown == kFalse ? kTrue : program_.either(holds, program_.negate(unknown));
     stream_.define(sides_.join.mark->column.id, stream_.emitter().boolean(holds, known));
   }
 
   void pad_unmatched(Slot matches) {
-    const Slot matched_before = earlier(matches);
+    const Slot matched_before = earlier(matches, new_trackers());
     if (sides_.join.kind == JoinKind::Single) {
       program_.raise_if(program_.both(matches, matched_before),
                         "more than one row was returned by a subquery used as an expression");
@@ -236,6 +260,7 @@ class Probe {
   Slot found_ = kTrue;    // There is a candidate, and it has the same Int64 key.
   Slot is_last_ = kTrue;  // It is the probe row's last.
   std::function<Slot(Program&)> row_;
+  Trackers decisive_ = new_trackers();  // Once one has seen a match, further candidates are moot.
 };
 
 // The build rows that have matched, or those that have not.
@@ -266,6 +291,11 @@ Stream lower_join(Execution& execution, const Node& node, const ColumnSet& neede
   }
   if (kind == JoinKind::Semi || kind == JoinKind::Anti) {
     stream.run(std::make_shared<DiscardingSink>());
+    if (build.first_row_suffices) {
+      const Finalization finalization(execution, node);
+      build.table->for_each_repeat(
+          [at = build.mark->offset](Address row, Address first) { row[at] = first[at]; });
+    }
     return marked_rows(execution, node, build, kind == JoinKind::Semi);
   }
   // The pairs, and then the build rows that are in none.

@@ -190,6 +190,32 @@ void JoinTable::build_hashed() {
   unique_ = !has_equal_keys();
 }
 
+void JoinTable::for_each_repeat(const std::function<void(Address, Address)>& visit) const {
+  const auto row_at = [&](size_t row) { return index_.rows + row * stride_; };
+  const auto start_of = [&](size_t slot) {
+    return is_dense() ? index_.starts[slot] : static_cast<uint32_t>(index_.directory[slot]);
+  };
+  const auto same_key = [&](Address a, Address b) {
+    return is_dense() || read_at<int64_t>(a + key_offset_) == read_at<int64_t>(b + key_offset_);
+  };
+  for_each_piece(execution_, unique_ ? 0 : slots_,
+                 [&](size_t first_slot, size_t end, size_t /*task*/) {
+                   std::vector<Address> firsts;
+                   for (size_t slot = first_slot; slot < end; ++slot) {
+                     firsts.clear();
+                     for (size_t row = start_of(slot); row < start_of(slot + 1); ++row) {
+                       const auto first = std::ranges::find_if(
+                           firsts, [&](Address other) { return same_key(other, row_at(row)); });
+                       if (first == firsts.end()) {
+                         firsts.push_back(row_at(row));
+                       } else {
+                         visit(row_at(row), *first);
+                       }
+                     }
+                   }
+                 });
+}
+
 // Equal keys share a slot, and so lie no further apart than the fullest slot is long.
 bool JoinTable::has_equal_keys() const {
   constexpr size_t kTooFullByChance = 24;

@@ -32,6 +32,9 @@ class JoinTable {
   // No key has more candidates.
   size_t most_candidates() const { return most_candidates_; }
 
+  // Calls `visit(row, first)`, in parallel, for each row whose key an earlier row has.
+  void for_each_repeat(const std::function<void(Address row, Address first)>& visit) const;
+
   size_t rows() const { return rows_; }
   uint32_t stride() const { return stride_; }
   uint32_t key_offset() const { return key_offset_; }

@@ -85,7 +85,10 @@ Slot emit_hash(Program& program, const std::vector<Scalar>& values) {
   for (const Scalar& value : values) {
     const Slot next =
         program.emit(primitives::hash_key(value.shape.physical()), {hash, value.value});
-    hash = program.select(value.valid, next, hash);
+    // A NULL must move the hash on too, or (1, NULL) and (NULL, 1) would collide.
+    const Slot null = program.integer(INT64_MIN, Physical::Int64);
+    hash = program.select(value.valid, next,
+                          program.emit(primitives::hash_key(Physical::Int64), {hash, null}));
   }
   return hash;
 }

@@ -51,6 +51,9 @@ class Sink {
 
 // Computes more slots for the same rows.
 struct MapStep {
+  // Longer work is split, since LLVM takes more than linear time and cannot be interrupted.
+  static constexpr size_t kMaxInstructions = 256;
+
   std::vector<Instruction> instructions;
 };
 
@@ -63,6 +66,8 @@ struct FilterStep {
 struct ExpandStep {
   Slot count;
   Slot index;
+  // Asked between batches: whether the row under way may skip to its last copy.
+  std::function<bool(size_t worker)> is_settled;
 };
 
 // Precompiled code that takes a whole batch. Compiled loops end before it and start again after

@@ -61,7 +61,7 @@ void PipelineThread::open(size_t morsel) {
 }
 
 size_t PipelineThread::read() {
-  frame_.clear_scratch_text();
+  frame_.scratch_text().clear();
   const size_t rows = reader_->next();
   meters_[0].rows += rows;
   lap(0);
@@ -104,21 +104,41 @@ size_t PipelineThread::filter(const Step& step, size_t rows) {
   return kept;
 }
 
-Expansion& PipelineThread::begin_expansion(size_t step, size_t rows) {
+void PipelineThread::begin_expansion(size_t step, size_t rows) {
   Expansion& expansion = expansions_[step];
   for (const Slot slot : expansion.slots) {
     std::memcpy(expansion.vectors[static_cast<size_t>(slot)], frame_.vector(slot),
                 rows * width(slot));
   }
   expansion.progress = {rows};
-  return expansion;
+  expansion.scratch_text = frame_.scratch_text().mark();
+}
+
+Expansion* PipelineThread::resume_expansion(size_t step) {
+  const ExpandStep& expand = *pipeline_.steps[step].as<ExpandStep>();
+  Expansion& expansion = expansions_[step];
+  Progress& progress = expansion.progress;
+  if (progress.row == progress.rows) {
+    return nullptr;
+  }
+  frame_.scratch_text().rewind(expansion.scratch_text);
+  if (progress.index > 0 && expand.is_settled(worker_)) {
+    progress.index =
+        static_cast<uint32_t*>(expansion.vectors[static_cast<size_t>(expand.count)])[progress.row] -
+        1;
+  }
+  return &expansion;
 }
 
 size_t PipelineThread::expand(size_t index) {
   // Most rows have few copies. Writing this many regardless saves a mispredicted loop exit.
   constexpr uint32_t kAtOnce = 8;
   const Step& step = pipeline_.steps[index];
-  const auto [count, numbering] = *step.as<ExpandStep>();
+  if (resume_expansion(index) == nullptr) {
+    return 0;
+  }
+  const Slot count = step.as<ExpandStep>()->count;
+  const Slot numbering = step.as<ExpandStep>()->index;
   Expansion& expansion = expansions_[index];
   const auto* counts = static_cast<uint32_t*>(expansion.vectors[static_cast<size_t>(count)]);
   uint32_t* __restrict parents = positions_.as<uint32_t>();

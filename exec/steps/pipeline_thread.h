@@ -21,7 +21,8 @@ struct Progress {
 // The input of an ExpandStep, set aside while its output passes through the frame.
 struct Expansion {
   Progress progress;
-  std::vector<void*> vectors;  // By slot.
+  StringArena::Mark scratch_text;  // What came later belongs to one batch of copies.
+  std::vector<void*> vectors;      // By slot.
   std::vector<Slot> slots;
   Block memory;
 };
@@ -39,8 +40,11 @@ class alignas(kThreadAlignment) PipelineThread {
   // Runs a step other than an ExpandStep on the batch, and gives the rows that are left.
   size_t apply(size_t step, size_t rows);
   // An ExpandStep takes a batch, and then gives batches until one is empty.
-  Expansion& begin_expansion(size_t step, size_t rows);
+  void begin_expansion(size_t step, size_t rows);
   size_t expand(size_t step);
+  // For compiled code that does what expand() does: readies the next batch, and is null after the
+  // last.
+  Expansion* resume_expansion(size_t step);
   // Hands the batch to the sink. False if the rest of the morsel is not wanted.
   bool deliver(size_t rows);
 

@@ -1,6 +1,8 @@
 #include "exec/steps/row_layout.h"
 
 #include "exec/steps/row_primitives.h"
+#include "exec/steps/unaligned.h"
+#include "functions/order.h"
 
 namespace crosswind {
 
@@ -26,6 +28,15 @@ Scalar Field::load(Program& program, Slot row) const {
 void Field::define(Stream& stream, ColumnId id, Slot row) const {
   stream.define(
       id, [field = *this, &program = stream.program(), row] { return field.load(program, row); });
+}
+
+bool Field::is_same_in(Address a, Address b) const {
+  if (shape.nullable && !(read_at<bool>(a + valid_offset) && read_at<bool>(b + valid_offset))) {
+    return read_at<bool>(a + valid_offset) == read_at<bool>(b + valid_offset);
+  }
+  return with_physical(shape.physical(), [&]<class T>(T) {
+    return is_equal(read_at<T>(a + offset), read_at<T>(b + offset));
+  });
 }
 
 Field RowLayout::add(const Shape& shape) {

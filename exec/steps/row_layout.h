@@ -13,6 +13,8 @@ struct Field {
   Scalar load(Program& program, Slot row) const;
   // Makes it a column of the stream, loaded on first use.
   void define(Stream& stream, ColumnId id, Slot row) const;
+  // As IS NOT DISTINCT FROM.
+  bool is_same_in(Address a, Address b) const;
 
   Shape shape;
   uint32_t offset = 0;

@@ -17,18 +17,11 @@ std::optional<Range> satisfying(const Expr& compare, Range all) {
       other.kind != ExprKind::Constant || other.constant.is_null()) {
     return std::nullopt;
   }
-  // The constant lies in [floor, ceiling] at the column's scale.
-  const int digits = column.type.scale - other.type.scale;
-  const Int128 unit = power_of_ten(std::abs(digits));
-  Int128 floor = other.constant.as_integer();
-  Int128 remainder = 0;
-  if (digits < 0) {
-    remainder = floor % unit;
-    floor = floor / unit - (remainder < 0 ? 1 : 0);
-  } else if (__builtin_mul_overflow(floor, unit, &floor)) {
+  const std::optional<Range> equal = other.constant.at_scale(column.type.scale);
+  if (!equal) {
     return std::nullopt;
   }
-  const Int128 ceiling = floor + (remainder != 0 ? 1 : 0);
+  const auto [ceiling, floor] = *equal;
   switch (mirror ? mirrored(compare.comparison) : compare.comparison) {
     case Comparison::Equal:
     case Comparison::NotDistinct:

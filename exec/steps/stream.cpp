@@ -8,9 +8,9 @@
 namespace crosswind {
 namespace {
 
-bool is_costly(const ExprPtr& expr) {
+bool calls_or_reads_text(const ExprPtr& expr) {
   return expr->kind == ExprKind::Call || expr->type == kVarchar ||
-         std::ranges::any_of(expr->children, is_costly);
+         std::ranges::any_of(expr->children, calls_or_reads_text);
 }
 
 }  // namespace
@@ -40,6 +40,7 @@ Scalar Stream::column(ColumnId id) {
   const auto found = columns_.find(id);
   ensure(found != columns_.end(), "a plan reads a column that its input lacks");
   const Scalar scalar = found->second();
+  ensure(scalar.shape.nullable || scalar.valid == kTrue, "a column's shape denies its NULLs");
   define(id, scalar);
   return scalar;
 }
@@ -61,10 +62,12 @@ void Stream::share_clustering(ColumnId original, ColumnId copy) {
 
 void Stream::end_map_step() {
   const auto fresh = std::span(program().instructions()).subspan(placed_instructions_);
-  if (!fresh.empty()) {
-    pipeline().steps.push_back({MapStep{{fresh.begin(), fresh.end()}}, owner_});
-    placed_instructions_ += fresh.size();
+  for (size_t first = 0; first < fresh.size(); first += MapStep::kMaxInstructions) {
+    const auto part =
+        fresh.subspan(first, std::min(MapStep::kMaxInstructions, fresh.size() - first));
+    pipeline().steps.push_back({MapStep{{part.begin(), part.end()}}, owner_});
   }
+  placed_instructions_ += fresh.size();
 }
 
 void Stream::enter(const Node& node) {
@@ -91,10 +94,10 @@ void Stream::filter_by(const ExprList& conjuncts) {
   ExprList costly;
   ExprList fallible;
   for (const ExprPtr& conjunct : conjuncts) {
-    (conjuncts.size() == 1          ? cheap
-     : bounds_of(conjunct).may_fail ? fallible
-     : is_costly(conjunct)          ? costly
-                                    : cheap)
+    (conjuncts.size() == 1           ? cheap
+     : bounds_of(conjunct).may_fail  ? fallible
+     : calls_or_reads_text(conjunct) ? costly
+                                     : cheap)
         .push_back(conjunct);
   }
   filter(emitter().condition(cheap));
@@ -104,13 +107,14 @@ void Stream::filter_by(const ExprList& conjuncts) {
   filter(emitter().condition(fallible));
 }
 
-Slot Stream::expand(Slot count, uint64_t largest_count) {
+Slot Stream::expand(Slot count, uint64_t largest_count,
+                    decltype(ExpandStep::is_settled) is_settled) {
   // No query lives to see this many rows.
   constexpr UInt128 kCountless = UInt128{1} << 62;
   size.at_most = std::min(size.at_most * largest_count, kCountless);
   end_map_step();
   const Slot index = program().add_slot(Physical::Int32);
-  pipeline().steps.push_back({ExpandStep{count, index}, owner_});
+  pipeline().steps.push_back({ExpandStep{count, index, std::move(is_settled)}, owner_});
   return index;
 }
 

@@ -49,7 +49,7 @@ class Stream {
   void filter(Slot condition);
   void filter_by(const ExprList& conjuncts);
   // Gives the slot that numbers the copies. No row has over `largest_count`.
-  Slot expand(Slot count, uint64_t largest_count);
+  Slot expand(Slot count, uint64_t largest_count, decltype(ExpandStep::is_settled) is_settled);
   void add(BatchStep step);
 
   // Ends the stream in the sink, and runs it.

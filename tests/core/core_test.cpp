@@ -115,5 +115,21 @@ TEST(QueryContext, RunsEachTaskOnceAndPassesOnFailure) {
               ThrowsMessage<Error>(HasSubstr("cancelled")));
 }
 
+TEST(QueryContext, SeesAnInterruptWhileOnlyOtherThreadsWork) {
+  Settings settings;
+  settings.set(kThreads, "2");
+  std::atomic<bool> other_started = false;
+  QueryContext context(settings, [&] { return other_started.load(); });
+  const auto task = [&](size_t /*task*/, size_t worker) {
+    if (worker != 0) {
+      other_started = true;
+    }
+    while (worker != 0 || !other_started) {
+      context.check_cancelled();
+    }
+  };
+  EXPECT_THAT([&] { context.parallel_for(2, task); }, ThrowsMessage<Error>(HasSubstr("cancelled")));
+}
+
 }  // namespace
 }  // namespace crosswind

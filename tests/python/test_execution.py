@@ -80,6 +80,20 @@ QUERIES = [
     ("hashed, compared", "select note, flag, count(*), max(kind) from fact group by note, flag"),
     ("hashed, compared", "select ratio + 0, huge > 0, count(*) from fact group by 1, 2"),
     ("hashed, compared", "select huge, count(*) from fact group by huge"),
+    (
+        "",
+        "select max((id > 5)::int), max(case when id > 5 then 0.1 else 0 end) + 1, max(0.01)::double, max(1) from fact group by few",
+    ),
+    (
+        "",
+        "select max(note || id), min(kind || note), 0.1::decimal(38, 30)::double = 0.1::double from fact group by few",
+    ),
+    (
+        "",
+        "select few, "
+        + ", ".join(f"sum(dense % {n} * few)" for n in range(1, 150))
+        + " from fact group by few",
+    ),
     # Joins
     ("dense, unique", f"select {SUMS} from fact f join dim d on f.dense = d.dense and d.few = 1"),
     ("dense, unique", f"select {SUMS} from fact f left join dim d on f.dense = d.dense"),
@@ -107,6 +121,27 @@ QUERIES = [
             (select * from dim d where f.maybe = d.maybe and f.few > d.few + 5)""",
     ),
     ("", "select maybe in (select maybe from dim where few = 0), count(*) from fact group by 1"),
+    (
+        "hashed",
+        "select count(*), sum(id) from fact where kind in (select kind from fact where flag)",
+    ),
+    (
+        "hashed",
+        "select ratio not in (select ratio from fact where ratio > 9), count(*) from fact group by 1",
+    ),
+    ("dense", "select name from dim where few in (select few from fact where price > 100)"),
+    (
+        "hashed",
+        "select dense from dim where few * 0.5::double not in (select few * 1.0::double from fact)",
+    ),
+    (
+        "",
+        "select count(*) from fact a where exists (select 1 from fact b where a.few = b.few and a.id <> b.id)",
+    ),
+    (
+        "",
+        "select dense from dim d where not exists (select 1 from fact f where left(d.name, 4) = left(f.note, 4))",
+    ),
     # Sorts
     ("", "select id, note from fact order by note desc, id"),
     ("", "select id from fact order by flag nulls first, ratio desc, huge, id desc"),
@@ -155,3 +190,21 @@ def test_answer_matches_duckdb(engines, table, query):
             ours.sql(f"reset {name}")
         assert find_difference(result.to_arrow(), reference) is None, configuration
         assert table in tables_in(result.profile["plan"]["root"])
+
+
+@pytest.mark.parametrize("executor", ["push", "pull", "jit"])
+@pytest.mark.parametrize(
+    "query",
+    [
+        "select max((id + 1000000) || '" + "x" * 200 + "') from fact",
+        """select count(*) from fact a, dim b
+           where a.id < 300 and b.dense < 9000 and length(a.note || b.name || b.name) > 40""",
+    ],
+)
+def test_text_that_only_streams_does_not_pile_up(engines, executor, query):
+    judge, ours = engines
+    ours.sql(f"set executor = '{executor}'; set threads = 2; set memory_limit = '10MB'")
+    try:
+        assert ours.sql(query).fetchall() == judge.sql(query).fetchall()
+    finally:
+        ours.sql("reset executor; reset threads; reset memory_limit")
