@@ -14,19 +14,30 @@ namespace {
 // Up to this many, comparing with each item of an IN list beats searching them.
 constexpr size_t kShortList = 8;
 
-// The stored integer that equals the constant at the given scale, if there is one.
-std::optional<Value> at_scale(const Value& constant, Type type) {
+// The value of the type that equals the constant, if there is one.
+std::optional<Value> as_value_of(const Value& constant, Type type) {
   if (!type.is_exact_number()) {
     return constant;
   }
-  const int digits = type.scale - constant.type().scale;
-  const Int128 unit = power_of_ten(std::abs(digits));
-  Int128 stored = constant.as_integer();
-  if (digits >= 0 ? __builtin_mul_overflow(stored, unit, &stored) : stored % unit != 0) {
-    return std::nullopt;
+  const std::optional<Range> stored = constant.at_scale(type.scale);
+  return stored && !stored->empty() && type.range().contains(*stored)
+             ? std::optional(Value::of(type, stored->min))
+             : std::nullopt;
+}
+
+// If a CASE only picks among constant strings, they make a dictionary, and it can give codes.
+std::shared_ptr<const Dictionary> labels_of(const Expr& choice) {
+  std::vector<StringView> labels;
+  for (size_t i = 1; i <= choice.children.size(); i += 2) {
+    const Expr& result = *choice.children[std::min(i, choice.children.size() - 1)];
+    if (result.kind != ExprKind::Constant || result.type != kVarchar) {
+      return nullptr;
+    }
+    if (!result.constant.is_null()) {
+      labels.emplace_back(result.constant.as_text());
+    }
   }
-  stored = digits >= 0 ? stored : stored / unit;
-  return type.range().contains(stored) ? std::optional(Value::of(type, stored)) : std::nullopt;
+  return std::make_shared<Dictionary>(std::move(labels));
 }
 
 // What the ranges alone say about `left < right`, or `left <= right`.
@@ -119,8 +130,11 @@ Scalar Emitter::emit(const ExprPtr& expr) {
     return *tabulated;
   }
   switch (expr->kind) {
-    case ExprKind::Column:
-      return columns_(expr->column);
+    case ExprKind::Column: {
+      Scalar column = columns_(expr->column);
+      ensure(column.shape.type == expr->type, "a column travels as another type than it has");
+      return column;
+    }
     case ExprKind::Constant:
       return constant(expr->constant);
     case ExprKind::Cast:
@@ -181,12 +195,16 @@ Scalar Emitter::emit_choice(const Expr& expr) {
     mask_failures(first, reached);
     return result;
   };
+  const std::shared_ptr<const Dictionary> labels = is_case ? labels_of(expr) : nullptr;
+  const auto emit_result = [&](const ExprPtr& part, Slot reached) {
+    return labels ? code_of(part->constant, labels) : emit_where(part, reached);
+  };
   std::vector<std::pair<Slot, Scalar>> branches;
   for (size_t i = 0; i + 1 < expr.children.size(); i += is_case ? 2 : 1) {
     Scalar result = emit_where(expr.children[i], open);
     const Slot holds = is_case ? is_true(result) : result.valid;
     if (is_case) {
-      result = emit_where(expr.children[i + 1], program_.both(open, holds));
+      result = emit_result(expr.children[i + 1], program_.both(open, holds));
     } else {
       result.valid = kTrue;
       result.shape.nullable = false;
@@ -194,11 +212,20 @@ Scalar Emitter::emit_choice(const Expr& expr) {
     branches.emplace_back(holds, std::move(result));
     open = program_.both(open, program_.negate(holds));
   }
-  Scalar result = emit_where(expr.children.back(), open);
+  Scalar result = emit_result(expr.children.back(), open);
   for (auto branch = branches.rbegin(); branch != branches.rend(); ++branch) {
     result = choose(branch->first, branch->second, result);
   }
   return result;
+}
+
+Scalar Emitter::code_of(const Value& text, std::shared_ptr<const Dictionary> dictionary) {
+  Scalar code = constant(
+      text.is_null() ? Value::null(kInteger)
+                     : Value::of(kInteger, dictionary->lower_bound(StringView(text.as_text()))));
+  code.shape.type = kVarchar;
+  code.shape.dictionary = std::move(dictionary);
+  return code;
 }
 
 Scalar Emitter::choose(Slot condition, const Scalar& then, const Scalar& otherwise) {
@@ -267,7 +294,7 @@ Scalar Emitter::emit_in(const Expr& expr) {
   for (const ExprPtr& item : std::span(expr.children).subspan(1)) {
     if (item->constant.is_null()) {
       has_null = true;
-    } else if (const std::optional<Value> value = at_scale(item->constant, type)) {
+    } else if (const std::optional<Value> value = as_value_of(item->constant, type)) {
       items->append(*value);
     }
   }

@@ -10,6 +10,7 @@ namespace crosswind {
 namespace {
 
 constexpr size_t kMostFused = 4;
+constexpr const char* kOverflow = "a sum is out of range";
 
 // The value that an update leaves unchanged.
 Value identity_of(Update update, const Shape& shape) {
@@ -51,8 +52,8 @@ Accumulators::Accumulators(Stream& stream, const Aggregate& aggregate, const Col
 size_t Accumulators::add_cell(Update update, const Scalar& input, const Shape& shape) {
   const auto found = std::ranges::find_if(cells_, [&](const Cell& cell) {
     return cell.update == update && cell.input.value == input.value &&
-           cell.input.valid == input.valid && cell.field.shape.range == shape.range &&
-           cell.field.shape.dictionary == shape.dictionary;
+           cell.input.valid == input.valid && cell.field.shape.type == shape.type &&
+           cell.field.shape.range == shape.range && cell.field.shape.dictionary == shape.dictionary;
   });
   if (found != cells_.end()) {
     return found - cells_.begin();
@@ -144,16 +145,32 @@ void Accumulators::emit(Program& program, Slot group, StateId text,
     do {
       arguments.emplace_back(program.convert(input_of(cells_[order_[i + count]]).value, physical));
     } while (++count < kMostFused && fuses(i) && fuses(i + count));
-    const Slot failed = program.emit(
-        count > 1 ? primitives::add_several(count) : primitives::update(cell.update, physical),
-        arguments);
-    program.raise_if(failed, "a sum is out of range");
+    const Slot failed = program.emit(count > 1 ? primitives::add_several(count)
+                                               : primitives::update(cell.update, physical, true),
+                                     arguments);
+    program.raise_if(failed, kOverflow);
     i += count;
   }
 }
 
 void Accumulators::emit_updates(Program& program, Slot group, StateId text) const {
   emit(program, group, text, [](const Cell& cell) { return cell.input; });
+}
+
+bool Accumulators::has_text() const {
+  return std::ranges::any_of(
+      cells_, [](const Cell& cell) { return cell.field.shape.physical() == Physical::String; });
+}
+
+void Accumulators::emit_reductions(Program& program,
+                                   const std::function<StateId(uint32_t)>& cell_at) const {
+  for (const auto& [update, input, field] : cells_) {
+    const Physical physical = field.shape.physical();
+    const Slot failed =
+        program.emit(primitives::update(update, physical, false),
+                     {cell_at(field.offset), program.convert(input.value, physical)});
+    program.raise_if(failed, kOverflow);
+  }
 }
 
 void Accumulators::emit_merge(Program& program, Slot partial, Slot group, StateId text) const {
@@ -175,13 +192,15 @@ void Accumulators::define_outputs(Stream& stream, Slot group) const {
   Program& program = stream.program();
   for (const auto& [column, cell, count] : outputs_) {
     const Field& field = cells_[cell].field;
-    if (!count && cells_[cell].update >= Update::Min) {
+    const bool is_sum =
+        cells_[cell].update == Update::Add || cells_[cell].update == Update::AddChecked;
+    if (!count && !is_sum) {
       field.define(stream, column.id, group);
       continue;
     }
     Scalar value = field.load(program, group);
     value = value.null_unless(program, count ? emit_is_positive(program, group, *count) : kTrue);
-    const bool is_integer_sum = cells_[cell].update < Update::Min && column.type != kDouble;
+    const bool is_integer_sum = is_sum && column.type != kDouble;
     stream.define(column.id, is_integer_sum ? stream.emitter().fit(value, column.type) : value);
   }
 }

@@ -6,13 +6,14 @@
 namespace crosswind {
 namespace {
 
-constexpr Int128 kLargestDomain = Int128{1} << 62;
+// Leaves room for a join to give NULL a key of its own.
+constexpr Int128 kLargestDomain = INT64_MAX - 1;
 
 }  // namespace
 
 bool KeyPacking::add(const Shape& shape) {
   if (!shape.is_integer() || !kBigInt.range().contains(shape.range) ||
-      shape.range.span() >= kLargestDomain / 2) {
+      shape.range.span() >= kLargestDomain / (shape.nullable ? 2 : 1)) {
     return false;
   }
   const Digit digit{shape, static_cast<int64_t>(shape.range.span()) + 1};
@@ -84,7 +85,10 @@ Slot emit_hash(Program& program, const std::vector<Scalar>& values) {
   for (const Scalar& value : values) {
     const Slot next =
         program.emit(primitives::hash_key(value.shape.physical()), {hash, value.value});
-    hash = program.select(value.valid, next, hash);
+    // A NULL must move the hash on too, or (1, NULL) and (NULL, 1) would collide.
+    const Slot null = program.integer(INT64_MIN, Physical::Int64);
+    hash = program.select(value.valid, next,
+                          program.emit(primitives::hash_key(Physical::Int64), {hash, null}));
   }
   return hash;
 }

@@ -80,7 +80,6 @@ class WindowLowering {
     for (WindowCall& call : calls_) {
       add_result(call, total_rows(sorter->spans()), layout_);
     }
-    execution_.profile_of(node_).memory_bytes += sorter->bytes();
     const auto rows = std::make_shared<const WindowRows>(execution_, *sorter, layout_.stride(),
                                                          partition_keys_, order_keys_);
     sorter.reset();

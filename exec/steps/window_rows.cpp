@@ -2,8 +2,6 @@
 
 #include <numeric>
 
-#include "functions/order.h"
-
 namespace crosswind {
 namespace {
 
@@ -47,17 +45,11 @@ void WindowRows::for_each_task(size_t count, const std::function<void(RowRange)>
 // Flags the rows that differ in a key from the row before.
 void WindowRows::mark_changes(const std::vector<Field>& keys, bool* starts_run) const {
   for_each_task(size_, [&](RowRange task) {
-    for (const Field& key : keys) {
-      with_physical(key.shape.physical(), [&]<class T>(T) {
-        for (size_t row = std::max<size_t>(task.begin, 1); row < task.end; ++row) {
-          const Address before = (*this)[row - 1];
-          const Address here = (*this)[row];
-          const bool valid = has_value(here, key);
-          starts_run[row] |=
-              valid != has_value(before, key) ||
-              (valid && !is_equal(read_at<T>(before + key.offset), read_at<T>(here + key.offset)));
-        }
-      });
+    for (size_t row = std::max<size_t>(task.begin, 1); row < task.end; ++row) {
+      const auto differs = [&](const Field& key) {
+        return !key.is_same_in((*this)[row - 1], (*this)[row]);
+      };
+      starts_run[row] = starts_run[row] || std::ranges::any_of(keys, differs);
     }
   });
 }
