@@ -6,6 +6,15 @@ from pathlib import Path
 
 import duckdb
 
+# DuckDB divides decimals as doubles, so its round(23.0 / 40, 2) is 0.57. PostgreSQL's is 0.58.
+ROUND_IN_DECIMAL = """
+create temporary macro round
+    (x) as system.main.round(x),
+    (x, digits) as system.main.round(x, digits),
+    (x double, digits) as
+        coalesce(system.main.round(try_cast(x as decimal(38, 15)), digits)::double, x)
+"""
+
 
 @contextmanager
 def connect_duckdb(
@@ -18,6 +27,7 @@ def connect_duckdb(
         connection.execute("set enable_progress_bar = false")
         connection.execute("set integer_division = true")
         connection.execute("set default_null_order = 'nulls_last_on_asc_first_on_desc'")
+        connection.execute(ROUND_IN_DECIMAL)
         try:
             yield connection
         except RuntimeError as error:
