@@ -61,6 +61,8 @@ constexpr Rewrite kLogicalRewrites[] = {
     {"split_disjunctions", rewrite::split_disjunctions},
     {"transfer_predicates", rewrite::transfer_predicates},
     kPushDownPredicates,
+    // It needs all of a reader's predicates to have reached its SharedScan.
+    {"filter_shared_plans", rewrite::filter_shared_plans},
 
     // From here on estimates can be trusted, since every predicate is at its scan.
     {"push_down_semi_joins", rewrite::push_down_semi_joins},

@@ -1,4 +1,6 @@
 // Moves each conjunct to the lowest place where it means the same, which mostly is a scan.
+#include "optimizer/rewrite/pushdown.h"
+
 #include <algorithm>
 #include <utility>
 
@@ -162,9 +164,13 @@ class Pushdown {
 
 }  // namespace
 
+NodePtr filtered(const NodePtr& node, ExprList predicates, PlanAnalysis& analysis) {
+  return Pushdown(analysis).push(node, std::move(predicates));
+}
+
 void push_down_predicates(Context& context) {
-  Pushdown pushdown(context.analysis);
-  rewrite_roots(context.plan, [&](const NodePtr& root) { return pushdown.push(root, {}); });
+  rewrite_roots(context.plan,
+                [&](const NodePtr& root) { return filtered(root, {}, context.analysis); });
 }
 
 }  // namespace crosswind::rewrite

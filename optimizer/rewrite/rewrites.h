@@ -38,6 +38,9 @@ void semi_to_inner(Context& context);
 // pushdown.cpp
 void push_down_predicates(Context& context);
 
+// filter_shared_plans.cpp
+void filter_shared_plans(Context& context);
+
 // implied_predicates.cpp
 void split_disjunctions(Context& context);
 void transfer_predicates(Context& context);
