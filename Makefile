@@ -42,7 +42,8 @@ test: everything
 	@! grep -h SKIPPED build/Testing/Temporary/LastTest.log || echo 'C++ tests were skipped.'
 	$(PYTHON) -m pytest
 
-# TPC-H at SF1 under every planner, executor, thread count and kernel set. Takes several minutes.
+# The built-in workloads at SF1 under every planner and executor, and TPC-H more widely.
+# Takes several minutes.
 validate: all
 	$(PYTHON) tests/python/validate.py build/validation
 

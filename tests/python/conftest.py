@@ -9,6 +9,9 @@ import pytest
 
 import crosswind
 from crosswind.engines.native import Crosswind
+from crosswind.sweep.results import read_trials
+from crosswind.sweep.runner import run_sweep
+from crosswind.sweep.spec import make_spec
 from crosswind.workload import find_workload
 
 
@@ -29,6 +32,24 @@ def tpch():
 @pytest.fixture(scope="session")
 def tpch_folder(tpch):
     return Crosswind.load_once(tpch).folder
+
+
+@pytest.fixture
+def check_sweep(tmp_path):
+    """Runs each query once per configuration, and checks that every answer is right."""
+
+    def check(expected_trials, workload="tpch", sf=0.01, **fields):
+        run_sweep(make_spec(workload=workload, sf=sf, repeats=1, warmups=0, **fields), tmp_path)
+        trials = read_trials(tmp_path)
+        failures = [
+            "{query} seed {query_seed} {configuration}: {message}".format_map(trial)
+            for trial in trials
+            if trial["status"] != "ok"
+        ]
+        assert failures == []
+        assert len(trials) == expected_trials
+
+    return check
 
 
 @pytest.fixture

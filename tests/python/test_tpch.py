@@ -4,33 +4,18 @@ import re
 
 import pytest
 
-from crosswind.sweep.results import read_trials
-from crosswind.sweep.runner import run_sweep
-from crosswind.sweep.spec import make_spec
 from crosswind.workload import find_workload
 from validate import EVERY_STRATEGY, kernel_sets
 
 
-def check(folder, expected_trials, **fields):
-    run_sweep(make_spec(workload="tpch", sf=0.01, repeats=1, warmups=0, **fields), folder)
-    trials = read_trials(folder)
-    failures = [
-        f"{trial['query']} seed {trial['query_seed']} {trial['configuration']}: {trial['message']}"
-        for trial in trials
-        if trial["status"] != "ok"
-    ]
-    assert failures == []
-    assert len(trials) == expected_trials
-
-
 @pytest.mark.parametrize(("seed", "threads"), [(0, 2), (1, 1), (2, 8), (3, 2)])
-def test_every_planner_and_executor(tmp_path, seed, threads):
-    check(tmp_path, 132, seeds=seed, settings={"threads": threads}, axes=EVERY_STRATEGY)
+def test_every_planner_and_executor(check_sweep, seed, threads):
+    check_sweep(132, seeds=seed, settings={"threads": threads}, axes=EVERY_STRATEGY)
 
 
 @pytest.mark.parametrize("simd", kernel_sets())
-def test_every_kernel_set(tmp_path, simd):
-    check(tmp_path, 66, settings={"simd": simd}, axes={"executor": EVERY_STRATEGY["executor"]})
+def test_every_kernel_set(check_sweep, simd):
+    check_sweep(66, settings={"simd": simd}, axes={"executor": EVERY_STRATEGY["executor"]})
 
 
 def test_seeds_repeat_and_differ(tpch):

@@ -1,0 +1,86 @@
+"""The built-in workloads other than TPC-H, at their smallest. `make validate` does SF1."""
+
+import pytest
+
+from crosswind.duckdb_connection import connect_duckdb
+from crosswind.engines.duck import create_tables
+from crosswind.errors import UsageError
+from crosswind.sweep.spec import cases_of, make_spec
+from crosswind.workload import find_workload
+from validate import EVERY_STRATEGY
+
+
+def measure(name, query):
+    with connect_duckdb(":memory:") as connection:
+        create_tables(connection, find_workload(name, 0.01), "view")
+        return connection.sql(query).fetchone()
+
+
+@pytest.mark.parametrize(("name", "queries"), [("ssb", 13), ("tpch-skew", 22)])
+def test_derived_workloads_are_right_under_every_strategy(check_sweep, name, queries):
+    check_sweep(6 * queries, workload=name, sf=0.01, axes=EVERY_STRATEGY)
+
+
+def test_tpcds_is_right_under_both_planners(check_sweep):
+    check_sweep(2 * 99, workload="tpcds", sf=0.1, axes={"planner": EVERY_STRATEGY["planner"]})
+
+
+def test_tpcds_has_a_smallest_scale():
+    with pytest.raises(UsageError, match=r"sf must be 0\.1 or more"):
+        find_workload("tpcds", 0.01)
+
+
+def test_fixed_queries_run_once_whatever_the_seeds():
+    (cases,) = cases_of(make_spec(workload="ssb", seeds=[1, 2])).values()
+    assert len(cases) == 13
+
+
+def test_ssb_has_the_benchmarks_sizes_and_domains():
+    assert measure(
+        "ssb",
+        """select (select count(*) from lineorder), (select count(*) from customer),
+                  (select count(*) from supplier), (select count(*) from date),
+                  (select count(distinct p_category) from part),
+                  (select count(*) from customer where c_city similar to 'UNITED KI[0-9]') > 0""",
+    ) == (60175, 300, 20, 2557, 25, True)
+
+
+@pytest.mark.parametrize(
+    ("query", "uniform", "skewed"),
+    [
+        (
+            """select sum(n) / (select count(*) from lineitem)::double
+               from (select count(*) n from lineitem group by l_partkey order by n desc limit 20)""",
+            0.02,
+            0.25,
+        ),
+        (
+            """select sum(n) / (select count(*) from orders)::double
+               from (select count(*) n from orders group by o_custkey order by n desc limit 10)""",
+            0.03,
+            0.2,
+        ),
+        (
+            """select avg((c_mktsegment = 'BUILDING')::int)
+               from orders join customer on c_custkey = o_custkey where year(o_orderdate) = 1995""",
+            0.3,
+            0.75,
+        ),
+        (
+            """select avg((a.n_regionkey = b.n_regionkey)::int)
+               from lineitem, orders, customer, supplier, nation a, nation b
+               where l_orderkey = o_orderkey and o_custkey = c_custkey and l_suppkey = s_suppkey
+                 and a.n_nationkey = c_nationkey and b.n_nationkey = s_nationkey""",
+            0.25,
+            0.75,
+        ),
+    ],
+    ids=["popular parts", "popular customers", "segment of the year", "buying at home"],
+)
+def test_the_skew_is_there(query, uniform, skewed):
+    assert measure("tpch", query)[0] < uniform
+    assert measure("tpch-skew", query)[0] > skewed
+
+
+def test_the_judge_rounds_as_postgresql():
+    assert measure("tpch", "select round(23.0 / 40, 2), round(1e300, 2)") == (0.58, 1e300)
