@@ -13,7 +13,7 @@ from validate import EVERY_STRATEGY
 def measure(name, query):
     with connect_duckdb(":memory:") as connection:
         create_tables(connection, find_workload(name, 0.01), "view")
-        return connection.sql(query).fetchone()
+        return connection.sql(query).fetchall()[0]
 
 
 @pytest.mark.parametrize(("name", "queries"), [("ssb", 13), ("tpch-skew", 22)])
@@ -50,7 +50,8 @@ def test_ssb_has_the_benchmarks_sizes_and_domains():
     [
         (
             """select sum(n) / (select count(*) from lineitem)::double
-               from (select count(*) n from lineitem group by l_partkey order by n desc limit 20)""",
+               from (select count(*) n from lineitem group by l_partkey
+                     order by n desc limit 20)""",
             0.02,
             0.25,
         ),
