@@ -7,12 +7,16 @@ from pathlib import Path
 import duckdb
 
 # DuckDB divides decimals as doubles, so its round(23.0 / 40, 2) is 0.57. PostgreSQL's is 0.58.
+# So a double is first cut to 15 digits and made a decimal, which is what PostgreSQL's cast does.
 ROUND_IN_DECIMAL = """
+create temporary macro as_numeric(x) as try_cast(printf('%.15g', x::double) as decimal(38, 18));
 create temporary macro round
     (x) as system.main.round(x),
-    (x, digits) as system.main.round(x, digits),
-    (x double, digits) as
-        coalesce(system.main.round(try_cast(x as decimal(38, 15)), digits)::double, x)
+    (x, digits) as system.main.round(
+        case when typeof(x) = 'DOUBLE'
+             then coalesce(cast_to_type(system.main.round(as_numeric(x), digits), x), x)
+             else x end,
+        digits)
 """
 
 

@@ -1,5 +1,7 @@
 """The built-in workloads other than TPC-H, at their smallest. `make validate` does SF1."""
 
+from decimal import Decimal
+
 import pytest
 
 from crosswind.duckdb_connection import connect_duckdb
@@ -84,4 +86,5 @@ def test_the_skew_is_there(query, uniform, skewed):
 
 
 def test_the_judge_rounds_as_postgresql():
-    assert measure("tpch", "select round(23.0 / 40, 2), round(1e300, 2)") == (0.58, 1e300)
+    query = "select round(23.0 / 40, 2), round(1e300, 2), round(-556.05, 1), round(15, -1)"
+    assert measure("tpch", query) == (0.58, 1e300, Decimal("-556.1"), 20)
