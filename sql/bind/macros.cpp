@@ -1,6 +1,7 @@
 #include "sql/bind/macros.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numbers>
 
 #include "expression/evaluate.h"
@@ -95,6 +96,17 @@ int digits_of(const Operand& operand) {
   return static_cast<int>(digits->constant.as_integer());
 }
 
+// A DOUBLE as a DECIMAL. An average of exactly 1.005 may lie a few last bits below that, and must
+// still round up. So it moves that far from zero, unless the digits asked for reach those bits.
+ExprPtr without_noise(const ExprPtr& number, int digits) {
+  const auto real = [](double value) { return make_constant(Value::real(value)); };
+  const ExprPtr has_spare_digits =
+      make_compare(Comparison::Less, make_call("abs", {number}), real(std::pow(10.0, 13 - digits)));
+  const ExprPtr nudged = make_arithmetic(Arithmetic::Multiply, number, real(1 + 0x1p-50));
+  return make_cast(make_case({has_spare_digits, nudged, number}),
+                   Type::decimal(kMaxDecimalDigits, std::max(digits, 12)));
+}
+
 // round and trunc.
 ExprPtr to_digits(std::string_view name, ExprPtr (*of_decimal)(const ExprPtr&, int),
                   const Operands& arguments) {
@@ -107,10 +119,8 @@ ExprPtr to_digits(std::string_view name, ExprPtr (*of_decimal)(const ExprPtr&, i
     fail_binding(number.position, "{} needs a number, not {}", name, number.type().to_string());
   }
   const int digits = digits_of(arguments[1]);
-  // A DOUBLE first loses its binary noise, so that an average of exactly 1.005 rounds up.
-  const Type cleaned = Type::decimal(kMaxDecimalDigits, std::max(digits, 12));
-  return of_decimal(number.type() == kDouble ? make_cast(number.expr, cleaned) : as_decimal(number),
-                    digits);
+  return of_decimal(
+      number.type() == kDouble ? without_noise(number.expr, digits) : as_decimal(number), digits);
 }
 
 // floor and ceil: the nearest whole number, moved by one if it lies on the wrong side.
