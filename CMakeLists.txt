@@ -34,7 +34,7 @@ crosswind_layer(exec PUBLIC crosswind_plan PRIVATE PkgConfig::highway LLVM::shar
 crosswind_layer(engine PUBLIC crosswind_sql crosswind_optimizer crosswind_exec)
 include(cmake/bitcode.cmake)
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/python/CMakeLists.txt AND NOT CROSSWIND_SANITIZE)
+if(NOT CROSSWIND_SANITIZE)
   add_subdirectory(python)
 endif()
 if(CROSSWIND_TESTS)

@@ -1,16 +1,13 @@
 # crosswind_layer(FOLDER <link arguments>) makes the shared library crosswind_FOLDER from every
-# source in the folder. Linking a test against one layer alone is what enforces the layering.
+# source in the folder. It must link with no symbol missing, which enforces the layering.
 function(crosswind_layer folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
-  if(NOT sources)
-    add_library(crosswind_${folder} INTERFACE)
-    string(REGEX REPLACE "PUBLIC|PRIVATE" "" links "${ARGN}")
-    target_link_libraries(crosswind_${folder} INTERFACE ${links})
-    return()
-  endif()
   add_library(crosswind_${folder} SHARED ${sources})
   target_include_directories(crosswind_${folder} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(crosswind_${folder} ${ARGN})
   target_link_options(crosswind_${folder} PRIVATE LINKER:-Bsymbolic-functions)
+  if(NOT CROSSWIND_SANITIZE)  # The sanitizers' own symbols come from the program.
+    target_link_options(crosswind_${folder} PRIVATE LINKER:-z,defs)
+  endif()
   set_property(GLOBAL APPEND PROPERTY CROSSWIND_LAYERS crosswind_${folder})
 endfunction()

@@ -2,6 +2,7 @@
 // equals NaN and is greater than everything else.
 #pragma once
 
+#include <cmath>
 #include <type_traits>
 
 namespace crosswind {
@@ -9,7 +10,7 @@ namespace crosswind {
 template <class T>
 bool is_equal(T a, T b) {
   if constexpr (std::is_same_v<T, double>) {
-    return a == b || (a != a && b != b);
+    return a == b || (std::isnan(a) && std::isnan(b));
   } else {
     return a == b;
   }
@@ -18,7 +19,7 @@ bool is_equal(T a, T b) {
 template <class T>
 bool is_less(T a, T b) {
   if constexpr (std::is_same_v<T, double>) {
-    return a < b || (a == a && b != b);
+    return a < b || (!std::isnan(a) && std::isnan(b));
   } else {
     return a < b;
   }

@@ -27,21 +27,4 @@ Block allocate_chunk(const ChunkHeader& header, MemoryBudget* budget);
 // The result points into the block.
 ColumnChunk view_chunk(const Block& block);
 
-// Calls `visit(T{})` with the unsigned integer type of a PackedIntegers::width other than zero.
-template <class Visitor>
-void with_width(uint8_t width, Visitor&& visit) {
-  switch (width) {
-    case 1:
-      return visit(uint8_t{});
-    case 2:
-      return visit(uint16_t{});
-    case 4:
-      return visit(uint32_t{});
-    case 8:
-      return visit(uint64_t{});
-    default:
-      return visit(UInt128{});
-  }
-}
-
 }  // namespace crosswind

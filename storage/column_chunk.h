@@ -27,6 +27,23 @@ struct PackedIntegers {
   const void* data = nullptr;
 };
 
+// Calls `visit(T{})` with the unsigned type of 1, 2, 4, 8 or 16 bytes.
+template <class Visitor>
+void with_width(size_t width, Visitor&& visit) {
+  switch (width) {
+    case 1:
+      return visit(uint8_t{});
+    case 2:
+      return visit(uint16_t{});
+    case 4:
+      return visit(uint32_t{});
+    case 8:
+      return visit(uint64_t{});
+    default:
+      return visit(UInt128{});
+  }
+}
+
 // Strings back to back, so that a search can run across all of them at once.
 struct PackedStrings {
   uint32_t count = 0;

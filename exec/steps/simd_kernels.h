@@ -13,23 +13,6 @@ namespace crosswind {
 
 constexpr size_t mask_words(size_t rows) { return (rows + 63) / 64; }
 
-// Calls `visit(T{})` with the unsigned type of 1, 2, 4, 8 or 16 bytes.
-template <class Visitor>
-void with_width(size_t width, Visitor&& visit) {
-  switch (width) {
-    case 1:
-      return visit(uint8_t{});
-    case 2:
-      return visit(uint16_t{});
-    case 4:
-      return visit(uint32_t{});
-    case 8:
-      return visit(uint64_t{});
-    default:
-      return visit(UInt128{});
-  }
-}
-
 // A packed integer x passes if bit x + delta of the bitmap is set.
 struct MemberTest {
   const uint64_t* bitmap = nullptr;

@@ -60,13 +60,15 @@ QUERIES = [
     ("", "select * from fact where dense % 97 = 0"),
     (
         "",
-        f"select {ALL} from fact where note like '%abc_e%' or note like '_00f%' or note like '%fff'",
+        f"""select {ALL} from fact where note like '%abc_e%' or note like '_00f%' or note like
+            '%fff'""",
     ),
     # Groupings
     ("direct", "select count(late), sum(huge), min(ratio), max(flag), sum(ratio) from fact"),
     (
         "direct",
-        "select case when few < dense % 3 then 'low' when flag then 'flagged' end, count(*) from fact group by 1",
+        """select case when few < dense % 3 then 'low' when flag then 'flagged' end, count(*)
+           from fact group by 1""",
     ),
     ("direct", f"select few, flag, {ALL} from fact group by few, flag"),
     ("direct", f"select dense, {ALL} from fact group by dense"),
@@ -82,11 +84,13 @@ QUERIES = [
     ("hashed, compared", "select huge, count(*) from fact group by huge"),
     (
         "",
-        "select max((id > 5)::int), max(case when id > 5 then 0.1 else 0 end) + 1, max(0.01)::double, max(1) from fact group by few",
+        """select max((id > 5)::int), max(case when id > 5 then 0.1 else 0 end) + 1,
+           max(0.01)::double, max(1) from fact group by few""",
     ),
     (
         "",
-        "select max(note || id), min(kind || note), 0.1::decimal(38, 30)::double = 0.1::double from fact group by few",
+        """select max(note || id), min(kind || note), 0.1::decimal(38, 30)::double =
+           0.1::double from fact group by few""",
     ),
     (
         "",
@@ -127,7 +131,8 @@ QUERIES = [
     ),
     (
         "hashed",
-        "select ratio not in (select ratio from fact where ratio > 9), count(*) from fact group by 1",
+        """select ratio not in (select ratio from fact where ratio > 9), count(*) from fact
+           group by 1""",
     ),
     ("dense", "select name from dim where few in (select few from fact where price > 100)"),
     (
@@ -136,11 +141,13 @@ QUERIES = [
     ),
     (
         "",
-        "select count(*) from fact a where exists (select 1 from fact b where a.few = b.few and a.id <> b.id)",
+        """select count(*) from fact a where exists (select 1 from fact b where a.few = b.few
+           and a.id <> b.id)""",
     ),
     (
         "",
-        "select dense from dim d where not exists (select 1 from fact f where left(d.name, 4) = left(f.note, 4))",
+        """select dense from dim d where not exists (select 1 from fact f where left(d.name, 4)
+           = left(f.note, 4))""",
     ),
     # Sorts
     ("", "select id, note from fact order by note desc, id"),

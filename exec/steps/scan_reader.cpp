@@ -1,0 +1,240 @@
+// One thread's way through a table scan. It takes a morsel in stretches, each within one partition:
+// first it tests the whole stretch, a column at a time, and then it decodes the rows that are left,
+// a batch at a time.
+#include <algorithm>
+
+#include "exec/steps/selection.h"
+#include "exec/steps/table_scan.h"
+
+namespace crosswind {
+
+class TableScan::ScanReader : public Reader {
+ public:
+  ScanReader(const TableScan& scan, const Frame& frame)
+      : scan_(scan),
+        frame_(frame),
+        kernels_(scan.execution_.kernels()),
+        selection_(std::min<size_t>(scan.version_.rows(), Selection::kMaxRows), kernels_,
+                   scan.execution_.budget()),
+        sets_(scan.predicates_.sets.size()) {
+    for (size_t i = 0; i < sets_.size(); ++i) {
+      sets_[i].test = &scan.predicates_.sets[i];
+    }
+  }
+
+  void open(size_t morsel) override {
+    std::tie(next_row_, end_row_) = scan_.rows_of(morsel);
+    done_ = total_ = 0;
+  }
+
+  size_t next() override {
+    while (true) {
+      while (done_ < total_) {
+        if (const size_t rows = selection_.mask() != nullptr ? read_window() : read_listed();
+            rows > 0) {
+          return rows;
+        }
+      }
+      if (next_row_ == end_row_) {
+        return 0;
+      }
+      select_next_stretch();
+    }
+  }
+
+  void report(OperatorProfile& profile) const override {
+    profile.counters["rows_scanned"] += rows_scanned_;
+    for (const SetCounts& set : sets_) {
+      if (set.test->optional) {
+        profile.counters["rows_dropped_by_join_filters"] += set.dropped;
+      }
+    }
+  }
+
+ private:
+  // Recent rows count for more: both are halved at every stretch.
+  struct SetCounts {
+    double pass_rate() const { return (passed + 1) / (tested + 1); }
+
+    const ScanPredicates::SetTest* test = nullptr;
+    double tested = 0;
+    double passed = 0;
+    size_t skipped_stretches = 0;
+    uint64_t dropped = 0;
+  };
+
+  ChunkReader chunk_of(size_t position) const {
+    return {*scan_.columns_[position], partition_, kernels_};
+  }
+
+  void select_next_stretch() {
+    const auto first_rows = scan_.version_.first_rows();
+    partition_ = partition_of(scan_.version_, next_row_);
+    first_ = next_row_ - first_rows[partition_];
+    rows_ = std::min({end_row_, first_rows[partition_ + 1], next_row_ + Selection::kMaxRows}) -
+            next_row_;
+    next_row_ += rows_;
+    done_ = total_ = 0;
+    if (scan_.pruned_[partition_]) {
+      return;
+    }
+    rows_scanned_ += rows_;
+    selection_.reset(first_, rows_);
+    test_ranges();
+    test_sets();
+    for (const auto& [position, pattern, negated] : scan_.predicates_.likes) {
+      if (selection_.count() > 0) {
+        selection_.keep_matches(chunk_of(position).chunk(), pattern, negated);
+      }
+    }
+    for (const auto& [position, needles] : scan_.predicates_.needles) {
+      if (selection_.count() > 0) {
+        selection_.keep_candidates(chunk_of(position).chunk(), needles);
+      }
+    }
+    if (selection_.count() > 0) {
+      begin_output();
+    }
+  }
+
+  void test_ranges() {
+    const Partition& partition = *scan_.version_.partitions()[partition_];
+    const auto reject_nulls = [&](size_t position) {
+      if (partition.statistics(scan_.columns_[position]->index).nulls > 0) {
+        selection_.keep_valid(chunk_of(position).chunk());
+      }
+    };
+    for (const auto& like : scan_.predicates_.likes) {
+      reject_nulls(like.column);
+    }
+    for (const auto& [position, wanted] : scan_.predicates_.ranges) {
+      reject_nulls(position);
+      const Range bounds = scan_.bounds_in(partition_, position);
+      if (!bounds.empty() && !wanted.contains(bounds)) {
+        const ChunkReader chunk = chunk_of(position);
+        selection_.keep_range(packed(chunk), bounds, wanted);
+      }
+    }
+  }
+
+  // The most selective first. A join filter that drops little rests, and is tried again later.
+  void test_sets() {
+    constexpr double kUseless = 0.85;
+    constexpr size_t kRest = 31;
+    std::ranges::sort(sets_, {}, &SetCounts::pass_rate);
+    for (SetCounts& set : sets_) {
+      const auto& [position, values, optional, steady] = *set.test;
+      const size_t before = selection_.count();
+      if (before == 0 || (optional && !steady && set.tested > 0 && set.pass_rate() > kUseless &&
+                          set.skipped_stretches++ < kRest)) {
+        continue;
+      }
+      const ChunkReader chunk = chunk_of(position);
+      const Partition& partition = *scan_.version_.partitions()[partition_];
+      selection_.keep_members(packed(chunk), scan_.bounds_in(partition_, position),
+                              partition.statistics(scan_.columns_[position]->index).sorted, values);
+      set.skipped_stretches = 0;
+      set.tested = set.tested / 2 + static_cast<double>(before);
+      set.passed = set.passed / 2 + static_cast<double>(selection_.count());
+      set.dropped += before - selection_.count();
+    }
+  }
+
+  PackedIntegers packed(const ChunkReader& chunk) {
+    return chunk.packed(first_, rows_, scratch_, scan_.execution_.budget());
+  }
+
+  // Where most rows pass, decoding all and compacting beats gathering.
+  void begin_output() {
+    bool by_window =
+        selection_.mask() != nullptr && frame_.capacity() >= 64 && selection_.count() * 3 > rows_;
+    readers_.clear();
+    for (const Output& output : scan_.outputs_) {
+      const bool read =
+          output.column && (values_of(output) != nullptr || validity_of(output) != nullptr);
+      readers_.push_back(read ? std::optional<ChunkReader>({*output.column, partition_, kernels_})
+                              : std::nullopt);
+      by_window = by_window && !(read && output.scalar.shape.physical() == Physical::String &&
+                                 selection_.count() < rows_);
+    }
+    total_ = by_window ? rows_ : selection_.count();
+    if (!by_window) {
+      selection_.positions();
+    }
+  }
+
+  void* values_of(const Output& output) const { return frame_.vector(output.scalar.value); }
+  bool* validity_of(const Output& output) const {
+    return output.scalar.valid == kTrue ? nullptr : frame_.vector<bool>(output.scalar.valid);
+  }
+
+  template <class RowAt>
+  void write_row_ids(const Output& output, size_t count, RowAt row_at) const {
+    const uint64_t start = scan_.version_.first_rows()[partition_] + first_;
+    with_width(width_of(output.scalar.shape.physical()), [&]<class T>(T) {
+      for (size_t i = 0; i < count; ++i) {
+        static_cast<T*>(values_of(output))[i] = start + row_at(i);
+      }
+    });
+  }
+
+  size_t read_window() {
+    const size_t start = done_;
+    const size_t rows = std::min(frame_.capacity() / 64 * 64, rows_ - start);
+    const uint64_t* mask = selection_.mask() + start / 64;
+    const size_t kept = kernels_.count_bits(mask, mask_words(rows));
+    done_ += rows;
+    for (size_t i = 0; kept > 0 && i < readers_.size(); ++i) {
+      const Output& output = scan_.outputs_[i];
+      if (readers_[i]) {
+        readers_[i]->read(first_ + start, rows, values_of(output), validity_of(output));
+      } else if (values_of(output) != nullptr) {
+        write_row_ids(output, rows, [&](size_t row) { return start + row; });
+      }
+      if (kept < rows && values_of(output) != nullptr) {
+        kernels_.compact(values_of(output), width_of(output.scalar.shape.physical()), mask, rows);
+      }
+      if (kept < rows && validity_of(output) != nullptr) {
+        kernels_.compact(validity_of(output), 1, mask, rows);
+      }
+    }
+    return kept;
+  }
+
+  size_t read_listed() {
+    const uint32_t* positions = selection_.positions() + done_;
+    const size_t rows = std::min(frame_.capacity(), total_ - done_);
+    done_ += rows;
+    for (size_t i = 0; i < readers_.size(); ++i) {
+      const Output& output = scan_.outputs_[i];
+      if (readers_[i]) {
+        readers_[i]->gather(first_, positions, rows, values_of(output), validity_of(output));
+      } else if (values_of(output) != nullptr) {
+        write_row_ids(output, rows, [&](size_t row) { return positions[row]; });
+      }
+    }
+    return rows;
+  }
+
+  const TableScan& scan_;
+  const Frame& frame_;
+  const SimdKernels& kernels_;
+  Selection selection_;
+  std::vector<SetCounts> sets_;
+  std::vector<std::optional<ChunkReader>> readers_;  // By output.
+  Block scratch_;
+  uint64_t rows_scanned_ = 0;
+  uint64_t next_row_ = 0;  // The ids left in the morsel.
+  uint64_t end_row_ = 0;
+  size_t partition_ = 0;  // The current stretch.
+  size_t first_ = 0;
+  size_t rows_ = 0;
+  size_t done_ = 0;  // Of its rows if they are read by window, and else of those listed.
+  size_t total_ = 0;
+};
+
+std::unique_ptr<Reader> TableScan::reader(const Frame& frame, size_t /*worker*/) {
+  return std::make_unique<ScanReader>(*this, frame);
+}
+
+}  // namespace crosswind
