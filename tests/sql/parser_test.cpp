@@ -109,10 +109,12 @@ TEST(Parser, ErrorsShowTheirPlace) {
 }
 
 TEST(Parser, LimitsGroupingSets) {
-  EXPECT_THAT(error_of("select 1 group by rollup (" + repeated("a, ", 600) + "a)"),
-              HasSubstr("sets times keys"));
-  EXPECT_THAT(error_of("select 1 group by " + repeated("rollup (a), ", 13) + "a"),
-              HasSubstr("at most 4096 grouping sets"));
+  EXPECT_THAT(
+      error_of("select 1 group by rollup (" + repeated("a, ", 600) + "a)", ErrorKind::Unsupported),
+      HasSubstr("sets times keys"));
+  EXPECT_THAT(
+      error_of("select 1 group by " + repeated("rollup (a), ", 13) + "a", ErrorKind::Unsupported),
+      HasSubstr("at most 4096 grouping sets"));
 }
 
 TEST(Parser, NamesWhatItDoesNotSupport) {
