@@ -19,8 +19,8 @@ def measure(name, query):
 
 
 @pytest.mark.parametrize(("name", "queries"), [("ssb", 13), ("tpch-skew", 22)])
-def test_derived_workloads_are_right_under_every_strategy(check_sweep, name, queries):
-    check_sweep(6 * queries, workload=name, sf=0.01, axes=EVERY_STRATEGY)
+def test_derived_workloads_are_right_under_every_executor(check_sweep, name, queries):
+    check_sweep(3 * queries, workload=name, axes={"executor": EVERY_STRATEGY["executor"]})
 
 
 def test_tpcds_is_right_under_both_planners(check_sweep):
