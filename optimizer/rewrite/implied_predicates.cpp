@@ -166,7 +166,7 @@ class Transfer {
     });
     if (as_join(node, JoinKind::Full)) {
       known = {};
-    } else if (const auto* join = node->as<Join>()) {
+    } else if (const auto* join = original->as<Join>()) {
       node = with_predicates(node, across(*original, *join, known));
       // What holds for the right input does not hold for padding.
       known.keep_only(
