@@ -68,7 +68,7 @@ class Points {
   ExprPtr sample_covariance() const { return ratio(xy(), minus(count(), real(1))); }
   ExprPtr population_deviation() const { return root(population_covariance()); }
   ExprPtr sample_deviation() const { return root(sample_covariance()); }
-  ExprPtr correlation() const { return ratio(xy(), times(root(xx()), root(yy()))); }
+  ExprPtr correlation() const { return ratio(xy(), root(times(xx(), yy()))); }
   ExprPtr slope() const { return ratio(xy(), xx()); }
   ExprPtr intercept() const { return minus(mean_y(), times(slope(), mean_x())); }
   // A level line explains all that there is.
@@ -87,7 +87,7 @@ class Points {
   }
 
   ExprPtr sum_of_products(const ExprPtr& a, const ExprPtr& b) const {
-    return accumulate_(Accumulator::WideSum, make_call("wide_product", {a, b}));
+    return accumulate_(Accumulator::WideSum, make_call("$wide_product", {a, b}));
   }
 
   ExprPtr is_constant(const ExprPtr& a) const {
@@ -96,8 +96,9 @@ class Points {
 
   // Equal values must give zero exactly, not what is left of rounding. A NaN stays one.
   ExprPtr comoment(const ExprPtr& a, const ExprPtr& b) const {
-    const ExprPtr sum = make_call("comoment", {count(), sum_of_products(a, real(1)),
-                                               sum_of_products(b, real(1)), sum_of_products(a, b)});
+    const ExprPtr sum = make_call(
+        "$comoment",
+        {count(), sum_of_products(a, real(1)), sum_of_products(b, real(1)), sum_of_products(a, b)});
     return make_case({make_or({is_constant(a), is_constant(b)}), minus(sum, sum), sum});
   }
 

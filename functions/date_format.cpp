@@ -265,9 +265,14 @@ int64_t read(std::string_view text, std::string_view format, bool& failed) noexc
   Fields fields;
   fields.fill(-1);
   failed = false;
+  // Only a field that follows at once may take the rest of a number.
+  const auto within_number = [&, start = text.data()] {
+    return text.data() != start && is_digit(text.data()[-1]) && !text.empty() && is_digit(text[0]);
+  };
   while (!format.empty() && !failed) {
     const std::optional<Token> token = next_token(format);
-    failed = !token || !read_token(text, *token, fields);
+    failed = !token || (token->pattern == nullptr && within_number()) ||
+             !read_token(text, *token, fields);
   }
   // What is left may be a time of day, but not more digits of the last field.
   failed = failed || (!text.empty() && is_digit(text.front()));

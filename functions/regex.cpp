@@ -160,7 +160,8 @@ StringView replace(StringArena& arena, std::string_view text, Pattern pattern,
 StringView from_similar(StringArena& arena, std::string_view pattern,
                         std::string_view escape) noexcept {
   std::string out = "^(?:";
-  int open_brackets = 0;  // Two within a class such as [[:alpha:]].
+  int open_brackets = 0;    // Two within a class such as [[:alpha:]].
+  size_t first_member = 0;  // Of the open class, where a `]` does not close it.
   for (size_t i = 0; i < pattern.size(); ++i) {
     const char letter = pattern[i];
     if (!escape.empty() && pattern.substr(i).starts_with(escape)) {
@@ -171,8 +172,10 @@ StringView from_similar(StringArena& arena, std::string_view pattern,
     } else if (letter == '\\') {
       out += "\\\\";
     } else if (letter == '[' || open_brackets > 0) {
+      first_member =
+          open_brackets > 0 ? first_member : i + (pattern.substr(i).starts_with("[^") ? 2 : 1);
       open_brackets += letter == '[' && (open_brackets == 0 || pattern.substr(i).starts_with("[:"));
-      open_brackets -= letter == ']' ? 1 : 0;
+      open_brackets -= letter == ']' && i != first_member ? 1 : 0;
       out += letter;
     } else if (letter == '%' || letter == '_') {
       out += letter == '%' ? ".*" : ".";

@@ -27,6 +27,9 @@ bool keeps_distinctness(const ExprPtr& derived, const ExprPtr& argument) {
          (derived->kind == ExprKind::Cast && same(derived->children[0], argument));
 }
 
+// A function that only the formulas of aggregates call.
+bool is_internal(std::string_view name) { return name.starts_with('$'); }
+
 }  // namespace
 
 std::vector<std::string> function_names() {
@@ -44,6 +47,7 @@ std::vector<std::string> function_names() {
   names.erase(std::unique(names.begin(), names.end()), names.end());
   std::erase(names, "||");
   std::erase(names, "similar");
+  std::erase_if(names, is_internal);
   return names;
 }
 
@@ -73,7 +77,8 @@ ExprPtr QueryBinder::bind_call(const ast::Expression& call, Scope& scope) {
   }
   const auto macro = std::ranges::find(macros(), name, &Macro::name);
   if (macro == macros().end() &&
-      std::ranges::count(scalar_functions(), name, &ScalarFunction::name) == 0) {
+      (is_internal(name) ||
+       std::ranges::count(scalar_functions(), name, &ScalarFunction::name) == 0)) {
     fail_binding(call.position, "function \"{}\" does not exist{}", name,
                  suggestion(name, function_names()));
   }

@@ -28,7 +28,8 @@ Operand QueryBinder::bind(const ast::Expression& expression, Scope& scope) {
     return {null_constant(kVarchar), position, true};
   }
   const Level level(*this, position);
-  return {at(position, [&] { return bind_typed(expression, scope); }), position};
+  return {builder_.note_written(at(position, [&] { return bind_typed(expression, scope); })),
+          position};
 }
 
 Operands QueryBinder::bind_each(std::span<const ast::Expression> expressions, Scope& scope) {

@@ -1,4 +1,5 @@
 // The FROM clause: tables, WITH queries, derived tables and their aliases.
+#include "plan/column_set.h"
 #include "sql/bind/query_binder.h"
 
 namespace crosswind::sql {
@@ -49,7 +50,7 @@ Source QueryBinder::bind_source(const ast::TableReference& table, Scope* outer, 
                                   : bind_system_table(*name, table.position);
     name_table(source, name->name);
   } else if (const auto* derived = std::get_if<ast::DerivedTable>(&table.source)) {
-    source = source_of(bind_query(*derived->query, derived->lateral ? lateral : outer));
+    source = table_of(bind_query(*derived->query, derived->lateral ? lateral : outer));
   } else {
     source = bind_join(std::get<ast::JoinedTable>(table.source), table.position, outer, lateral);
   }
@@ -65,7 +66,7 @@ Source QueryBinder::bind_named_table(const ast::NamedTable& name,
   std::vector<std::string> common_names;
   for (CommonTable* common = innermost_common_table_; common; common = common->previous) {
     if (common->definition->name.text == name.name) {
-      Source source = source_of(read_common_table(*common));
+      Source source = table_of(read_common_table(*common));
       name_columns(source, common->definition->column_aliases);
       return source;
     }
@@ -106,6 +107,22 @@ Source QueryBinder::bind_system_table(const ast::NamedTable& name, Position posi
     return source;
   }
   fail_binding(position, "table \"{}\" does not exist{}", full_name, suggestion(full_name, names));
+}
+
+// Outputs with one definition share a column, but a grouping set may keep one and blank the other.
+Source QueryBinder::table_of(Relation relation) {
+  Map copies;
+  ColumnSet seen;
+  for (Relation::Output& output : relation.outputs) {
+    if (seen.contains(output.column.id)) {
+      const ExprPtr original = make_column(output.column);
+      output.column = builder_.column(output.name, output.column.type);
+      copies.columns.push_back({output.column, original});
+    }
+    seen.insert(output.column.id);
+  }
+  relation.node = builder_.map(relation.node, std::move(copies));
+  return source_of(relation);
 }
 
 Source QueryBinder::source_of(const Relation& relation) {

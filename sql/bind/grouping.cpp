@@ -133,11 +133,26 @@ NodePtr Grouping::lift(const NodePtr& subquery) {
       std::move(inputs));
 }
 
+// With ROLLUP (a, a >= 1), the `a >= 1` within a BETWEEN is computed from the key a, and is not the
+// second key, which is NULL in other groups.
+bool Grouping::only_resembles_key(const ExprPtr& expr) const {
+  bool reads_only_keys = true;
+  for_each_column(expr, [&](ColumnRef column) {
+    reads_only_keys =
+        reads_only_keys && std::ranges::any_of(keys_, [&](const Key& key) {
+          return key.expression->kind == ExprKind::Column && key.expression->column == column.id;
+        });
+  });
+  return sets_.count > 1 && expr->kind != ExprKind::Column && reads_only_keys &&
+         !builder_.is_written(expr);
+}
+
 ExprPtr Grouping::lift(const ExprPtr& expr, const Scope& scope) {
   for (const Key& key : keys_) {
     // Of equal constants, only the item that GROUP BY names is a key.
-    if (expr->kind == ExprKind::Constant ? expr == key.expression && sets_.count > 1
-                                         : same(key.expression, expr)) {
+    if (expr->kind == ExprKind::Constant
+            ? expr == key.expression && sets_.count > 1
+            : same(key.expression, expr) && !only_resembles_key(expr)) {
       return make_column(key.column);
     }
   }

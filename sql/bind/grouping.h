@@ -45,6 +45,7 @@ class Grouping {
   void make_key_columns(Projection& projection);
   NodePtr lift(const NodePtr& subquery);
   ExprPtr lift(const ExprPtr& expr, const Scope& scope);
+  bool only_resembles_key(const ExprPtr& expr) const;
   void require_grouped(const ColumnUse& use);
   bool covers_primary_key(const Scan& scan) const;
 

@@ -69,6 +69,17 @@ NodePtr PlanBuilder::join_all(NodePtr input, std::vector<Subquery>& subqueries) 
   return input;
 }
 
+const ExprPtr& PlanBuilder::note_written(const ExprPtr& expr) {
+  if (!expr->children.empty()) {
+    written_.insert(expr);
+  }
+  // A grouping key sheds its casts.
+  if (expr->kind == ExprKind::Cast) {
+    note_written(expr->children[0]);
+  }
+  return expr;
+}
+
 size_t PlanBuilder::share(NodePtr node) {
   plan_.shared.push_back(std::move(node));
   return plan_.shared.size() - 1;

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "plan/plan.h"
@@ -30,6 +31,10 @@ class PlanBuilder {
   const std::string& name_of(ColumnId column) const { return plan_.names[column]; }
   // Keeps a name that is in no syntax tree or table alive for as long as the builder.
   std::string_view keep(std::string name) { return kept_.emplace_back(std::move(name)); }
+  // Tells the expressions that the query spells out from the parts that binding adds, such as the
+  // comparisons of a BETWEEN.
+  const ExprPtr& note_written(const ExprPtr& expr);
+  bool is_written(const ExprPtr& expr) const { return written_.contains(expr); }
 
   // Mutable, since a scan gains its columns as the query names them.
   std::shared_ptr<Node> node(Operator op, std::vector<NodePtr> inputs = {});
@@ -51,6 +56,7 @@ class PlanBuilder {
   Plan plan_;
   std::deque<std::string> kept_;
   std::unordered_map<const Node*, size_t> heights_;
+  std::unordered_set<ExprPtr> written_;
   size_t nodes_ = 0;
 };
 

@@ -130,6 +130,7 @@ class QueryBinder {
   Source bind_named_table(const ast::NamedTable& name, const ast::TableReference& table);
   Source bind_system_table(const ast::NamedTable& name, Position position);
   static Source source_of(const Relation& relation);
+  Source table_of(Relation relation);
 
   // joins.cpp
   Source bind_join(const ast::JoinedTable& join, Position position, Scope* outer, Scope* lateral);
