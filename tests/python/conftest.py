@@ -1,3 +1,4 @@
+import signal
 import subprocess
 import sysconfig
 from decimal import Decimal
@@ -111,3 +112,9 @@ def shop(tmp_path):
     )
     (folder / "queries/dearest.sql").write_text("select item from sale order by price desc limit 1")
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def interruptible():
+    """A background job starts with Ctrl-C ignored, and its children would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -119,13 +119,10 @@ def test_memory_limit(tpch_folder, executor):
 @pytest.mark.parametrize("executor", EXECUTORS)
 def test_ctrl_c(tpch_folder, endless_query, executor):
     connection = crosswind.connect(tpch_folder, executor=executor, timeout="30s")
-    # A shell that starts the tests in the background makes them ignore SIGINT.
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     # The timer's thread can fire only if the query has released the GIL.
     threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt) as raised:
         connection.sql(endless_query)
-    signal.signal(signal.SIGINT, previous)
     assert raised.value.__context__ is None  # and not raised late, on top of the timeout
     assert connection.sql(COUNT_NATIONS).fetchall() == [(25,)]
 
