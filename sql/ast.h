@@ -1,4 +1,4 @@
-// The syntax tree: what a statement says, with no name resolved and no type inferred.
+// The syntax tree: what a query says, with no name resolved and no type inferred.
 //
 // Names are in lower case unless they were quoted. Spellings of one thing are one node: NOT IN is
 // Not over InList, `x > ALL (q)` is Not over `x <= ANY (q)`, and LIKE, `||`, EXTRACT and TRIM are
@@ -113,9 +113,22 @@ struct NamedWindow {
 
 struct TableReference;
 
+// A part that was left out is empty.
 struct NamedTable {
+  std::string database;
   std::string schema;
   std::string name;
+};
+
+struct TableFunction {
+  struct NamedArgument {
+    Name name;
+    Expression value;
+  };
+
+  std::string name;
+  std::vector<Expression> arguments;
+  std::vector<NamedArgument> named_arguments;
 };
 
 struct DerivedTable {
@@ -137,7 +150,7 @@ struct JoinedTable {
 
 struct TableReference {
   Position position = 0;
-  std::variant<NamedTable, DerivedTable, JoinedTable> source;
+  std::variant<NamedTable, TableFunction, DerivedTable, JoinedTable> source;
   Name alias;
   std::vector<Name> column_aliases;
 };
@@ -179,7 +192,9 @@ struct CommonTable {
   Name name;
   std::vector<Name> column_aliases;
   QueryPtr query;
-  size_t readers = 0;  // How often a FROM clause names it.
+  std::optional<bool> materialized;
+  size_t readers = 0;         // How often a FROM clause names it, its own aside.
+  bool reads_itself = false;  // Only under WITH RECURSIVE.
 };
 
 struct Query {
@@ -192,73 +207,5 @@ struct Query {
 
   bool has_clauses() const { return !with.empty() || !order_by.empty() || limit || offset; }
 };
-
-struct Option {
-  Name name;
-  std::optional<std::string> value;
-};
-
-struct ColumnDeclaration {
-  Name name;
-  Type type;
-  bool not_null = false;
-};
-
-struct ForeignKeyDeclaration {
-  std::vector<Name> columns;
-  Name table;
-  std::vector<Name> referenced_columns;  // None stands for the primary key.
-};
-
-struct CreateTable {
-  Name name;
-  bool if_not_exists = false;
-  std::vector<ColumnDeclaration> columns;
-  std::vector<Name> primary_key;
-  std::vector<ForeignKeyDeclaration> foreign_keys;
-  std::vector<Option> options;
-  // Of CREATE TABLE AS, which declares no columns or keys.
-  QueryPtr query;
-  std::vector<Name> column_aliases;
-};
-
-struct DropTable {
-  Name name;
-  bool if_exists = false;
-};
-
-struct Insert {
-  Name table;
-  std::vector<Name> columns;
-  QueryPtr query;
-};
-
-struct Copy {
-  Name table;
-  std::string path;
-  std::vector<Option> options;
-};
-
-struct Explain {
-  QueryPtr query;
-  bool analyze = false;
-  bool json = false;
-};
-
-// With no value it is RESET, and with no name either, RESET ALL.
-struct Set {
-  Name name;
-  std::optional<std::string> value;
-};
-
-// With no name it is SHOW ALL.
-struct Show {
-  Name name;
-};
-
-struct ShowTables {};
-
-using Statement =
-    std::variant<QueryPtr, CreateTable, DropTable, Insert, Copy, Explain, Set, Show, ShowTables>;
 
 }  // namespace crosswind::sql::ast

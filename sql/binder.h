@@ -15,7 +15,7 @@
 
 #include "catalog/catalog.h"
 #include "plan/plan.h"
-#include "sql/ast.h"
+#include "sql/statements.h"
 
 namespace crosswind::sql {
 
@@ -30,6 +30,7 @@ struct BindContext {
   std::string_view source;  // What the statement was parsed from.
   const Snapshot& tables;
   std::span<const SystemTable> system_tables = {};
+  std::span<const Value> parameters = {};  // $1 is the first.
 };
 
 struct BoundQuery {

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sql/ast.h"
+#include "sql/statements.h"
 
 namespace crosswind::sql {
 

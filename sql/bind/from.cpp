@@ -49,6 +49,9 @@ Source QueryBinder::bind_source(const ast::TableReference& table, Scope* outer, 
     source = name->schema.empty() ? bind_named_table(*name, table)
                                   : bind_system_table(*name, table.position);
     name_table(source, name->name);
+  } else if (const auto* function = std::get_if<ast::TableFunction>(&table.source)) {
+    source = bind_table_function(table, lateral);
+    name_table(source, function->name);
   } else if (const auto* derived = std::get_if<ast::DerivedTable>(&table.source)) {
     source = table_of(bind_query(*derived->query, derived->lateral ? lateral : outer));
   } else {

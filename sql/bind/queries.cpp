@@ -30,6 +30,13 @@ Relation QueryBinder::bind_query(const ast::Query& query, Scope* outer) {
   return relation;
 }
 
+Relation QueryBinder::bind_apart(const ast::Query& query) {
+  CommonTable* const in_view = std::exchange(innermost_common_table_, nullptr);
+  Relation relation = bind_query(query, nullptr);
+  innermost_common_table_ = in_view;
+  return relation;
+}
+
 Plan QueryBinder::finish(const Relation& relation) {
   std::vector<ResultColumn> result;
   for (const Relation::Output& output : relation.outputs) {

@@ -46,6 +46,7 @@ bool is_interval(const ast::Expression& expression);
 bool is_window_function(std::string_view name);
 void check_argument_count(const ast::Expression& call, size_t least, size_t most);
 
+struct Recursion;
 struct WindowKeys;
 
 class QueryBinder {
@@ -56,6 +57,8 @@ class QueryBinder {
 
   // queries.cpp
   Relation bind_query(const ast::Query& query, Scope* outer);
+  // For a query that stands elsewhere, as a view's does: it sees no WITH query and no outer column.
+  Relation bind_apart(const ast::Query& query);
   Plan finish(const Relation& relation);
 
   // values.cpp
@@ -72,6 +75,8 @@ class QueryBinder {
     // Set once it is in Plan::shared.
     std::optional<size_t> shared_index;
     std::vector<Relation::Output> outputs;
+    // Set while its own query is bound, if that reads it.
+    Recursion* recursion = nullptr;
   };
 
   // One column of a SELECT's result, or a sort key that is not in it.
@@ -105,6 +110,10 @@ class QueryBinder {
   std::optional<uint64_t> bind_row_count(const std::optional<ast::Expression>& count,
                                          std::string_view clause);
 
+  // recursion.cpp
+  Relation bind_recursive(CommonTable& table);
+  Relation read_last_round(CommonTable& table);
+
   // select.cpp
   Relation bind_select(const ast::Select& select, std::span<const ast::OrderItem> order_by,
                        Scope* outer);
@@ -131,6 +140,12 @@ class QueryBinder {
   Source bind_system_table(const ast::NamedTable& name, Position position);
   static Source source_of(const Relation& relation);
   Source table_of(Relation relation);
+
+  // table_functions.cpp
+  Source bind_table_function(const ast::TableReference& table, Scope* lateral);
+
+  // series.cpp
+  Source bind_series(const ast::TableReference& table, Scope* lateral);
 
   // joins.cpp
   Source bind_join(const ast::JoinedTable& join, Position position, Scope* outer, Scope* lateral);

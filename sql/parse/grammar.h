@@ -1,5 +1,5 @@
-// The grammar: recursive descent, with precedence climbing for operators. It never backtracks.
-// Each group of rules is defined in the file named above it.
+// The grammar of queries: recursive descent, with precedence climbing for operators. It never
+// backtracks. Each group of rules is defined in the file named above it.
 #pragma once
 
 #include <optional>
@@ -46,31 +46,16 @@ inline ast::Expression literal_node(ast::Kind kind, Position position, std::stri
   return {.kind = kind, .position = position, .text = std::move(text)};
 }
 
-class Grammar : private TokenStream {
+class Grammar : protected TokenStream {
  public:
   using TokenStream::TokenStream;
 
-  std::vector<ast::Statement> script();
-
- private:
-  // statements.cpp
-  ast::Statement statement();
-  ast::CreateTable create_table();
-  void table_element(ast::CreateTable& table);
-  bool constraint(ast::CreateTable& table, ast::ColumnDeclaration* column);
-  ast::DropTable drop_table();
-  ast::Insert insert();
-  ast::Copy copy();
-  ast::Explain explain();
-  ast::Set set();
-  ast::Name table_name();
-  ast::Option option();
-
+ protected:
   // queries.cpp
   bool next_is_query_in_parentheses() const;
   ast::QueryPtr query();
   ast::QueryPtr query_in_parentheses();
-  ast::CommonTable common_table();
+  void common_table(std::vector<ast::CommonTable>& with, bool recursive);
   ast::QueryPtr set_operations(bool intersections_only);
   std::optional<ast::SetOperation::Kind> set_operator(bool intersections_only);
   ast::QueryPtr simple_query();
@@ -96,6 +81,7 @@ class Grammar : private TokenStream {
   ast::JoinedTable::Kind join_operator();
   ast::TableReference table_primary();
   ast::NamedTable named_table();
+  ast::TableFunction table_function();
 
   // operators.cpp
   // Stops before any operator that binds no tighter than `floor`.

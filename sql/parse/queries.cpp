@@ -42,8 +42,9 @@ ast::QueryPtr Grammar::query() {
   if (accept("with")) {
     const Level level(*this);
     refuse("recursive", "recursive queries");
+    const bool recursive = accept("recursive");
     do {
-      with.push_back(common_table());
+      common_table(with, recursive);
     } while (accept(","));
   }
   ast::QueryPtr query = set_operations(false);
@@ -63,14 +64,22 @@ ast::QueryPtr Grammar::query() {
   return query;
 }
 
-ast::CommonTable Grammar::common_table() {
+// A recursive query is in view while it is parsed, and any other only afterwards.
+void Grammar::common_table(std::vector<ast::CommonTable>& with, bool recursive) {
   ast::CommonTable table{name(), optional_name_list()};
   expect("as");
-  if (!accept("materialized")) {
-    accept("not", "materialized");
+  if (accept("materialized")) {
+    table.materialized = true;
+  } else if (accept("not", "materialized")) {
+    table.materialized = false;
   }
-  table.query = query_in_parentheses();
-  return table;
+  if (recursive) {
+    with.push_back(std::move(table));
+    with.back().query = query_in_parentheses();
+  } else {
+    table.query = query_in_parentheses();
+    with.push_back(std::move(table));
+  }
 }
 
 // INTERSECT binds tighter than UNION and EXCEPT.

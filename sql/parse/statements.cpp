@@ -1,15 +1,15 @@
 // Scripts, and the statements that are not queries.
 #include "core/text.h"
-#include "sql/parse/grammar.h"
+#include "sql/parse/statement_grammar.h"
 #include "sql/parser.h"
 
 namespace crosswind::sql {
 
 std::vector<ast::Statement> parse(std::string_view source) {
-  return showing_errors_in(source, [&] { return Grammar(source).script(); });
+  return showing_errors_in(source, [&] { return StatementGrammar(source).script(); });
 }
 
-std::vector<ast::Statement> Grammar::script() {
+std::vector<ast::Statement> StatementGrammar::script() {
   std::vector<ast::Statement> statements;
   while (peek().kind != TokenKind::End) {
     if (accept(";")) {
@@ -23,7 +23,7 @@ std::vector<ast::Statement> Grammar::script() {
   return statements;
 }
 
-ast::Statement Grammar::statement() {
+ast::Statement StatementGrammar::statement() {
   if (next_is_any({"select", "with", "values", "("})) {
     return query();
   }
@@ -68,13 +68,13 @@ ast::Statement Grammar::statement() {
                                 "explain", "set", "reset", "show"});
 }
 
-ast::Name Grammar::table_name() {
+ast::Name StatementGrammar::table_name() {
   ast::Name table = name();
   refuse(".", "schemas");
   return table;
 }
 
-ast::CreateTable Grammar::create_table() {
+ast::CreateTable StatementGrammar::create_table() {
   ast::CreateTable table;
   expect("table");
   if (accept("if", "not")) {
@@ -100,7 +100,7 @@ ast::CreateTable Grammar::create_table() {
   return table;
 }
 
-void Grammar::table_element(ast::CreateTable& table) {
+void StatementGrammar::table_element(ast::CreateTable& table) {
   if (constraint(table, nullptr)) {
     return;
   }
@@ -111,7 +111,7 @@ void Grammar::table_element(ast::CreateTable& table) {
 }
 
 // Of one column, or with none of the table.
-bool Grammar::constraint(ast::CreateTable& table, ast::ColumnDeclaration* column) {
+bool StatementGrammar::constraint(ast::CreateTable& table, ast::ColumnDeclaration* column) {
   if (accept("constraint")) {
     name();
   }
@@ -142,7 +142,7 @@ bool Grammar::constraint(ast::CreateTable& table, ast::ColumnDeclaration* column
   return column && accept("null");
 }
 
-ast::DropTable Grammar::drop_table() {
+ast::DropTable StatementGrammar::drop_table() {
   expect("table");
   const bool if_exists = accept("if", "exists");
   ast::DropTable drop{table_name(), if_exists};
@@ -151,7 +151,7 @@ ast::DropTable Grammar::drop_table() {
   return drop;
 }
 
-ast::Insert Grammar::insert() {
+ast::Insert StatementGrammar::insert() {
   expect("into");
   ast::Insert insert{table_name()};
   if (!next_is_query_in_parentheses()) {
@@ -163,7 +163,7 @@ ast::Insert Grammar::insert() {
   return insert;
 }
 
-ast::Copy Grammar::copy() {
+ast::Copy StatementGrammar::copy() {
   refuse("(", "COPY TO statements");
   ast::Copy copy{table_name()};
   refuse("(", "column lists in COPY");
@@ -188,7 +188,7 @@ ast::Copy Grammar::copy() {
   return copy;
 }
 
-ast::Option Grammar::option() {
+ast::Option StatementGrammar::option() {
   ast::Option option{label()};
   accept("=");
   if (peek().kind == TokenKind::String) {
@@ -199,7 +199,7 @@ ast::Option Grammar::option() {
   return option;
 }
 
-ast::Explain Grammar::explain() {
+ast::Explain StatementGrammar::explain() {
   ast::Explain explain;
   if (next_is("(") && !next_is_query_in_parentheses()) {
     for (const auto& [name, value] :
@@ -229,7 +229,7 @@ ast::Explain Grammar::explain() {
 }
 
 // A value needs no quotes: SET memory_limit = 2GB.
-ast::Set Grammar::set() {
+ast::Set StatementGrammar::set() {
   ast::Set set{name()};
   if (!accept("to")) {
     expect("=");

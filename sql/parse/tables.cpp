@@ -51,9 +51,8 @@ ast::TableReference Grammar::table_primary() {
   ast::TableReference table{position()};
   const bool lateral = accept("lateral");
   if (next_is_name() && next_is("(", 1)) {
-    fail_unsupported(position(), "table functions");
-  }
-  if (lateral || next_is_query_in_parentheses()) {
+    table.source = table_function();
+  } else if (lateral || next_is_query_in_parentheses()) {
     table.source = ast::DerivedTable{query_in_parentheses(), lateral};
   } else if (next_is("(")) {
     table = parenthesized([&] { return joined_tables(); });
@@ -70,17 +69,39 @@ ast::TableReference Grammar::table_primary() {
 ast::NamedTable Grammar::named_table() {
   std::string first = name().text;
   if (accept(".")) {
-    return {std::move(first), label().text};
+    return {.schema = std::move(first), .name = label().text};
   }
   for (auto with = with_clauses_.rbegin(); with != with_clauses_.rend(); ++with) {
     for (ast::CommonTable& table : **with) {
       if (table.name.text == first) {
-        ++table.readers;
-        return {"", std::move(first)};
+        if (table.query) {
+          ++table.readers;
+        } else {
+          table.reads_itself = true;
+        }
+        return {.name = std::move(first)};
       }
     }
   }
-  return {"", std::move(first)};
+  return {.name = std::move(first)};
+}
+
+// An argument's name is followed by `=>` as in PostgreSQL, or by `=` as in DuckDB.
+ast::TableFunction Grammar::table_function() {
+  ast::TableFunction function{name().text};
+  expect("(");
+  const Level level(*this);
+  do {
+    if (next_is_any({"=>", "="}, 1)) {
+      ast::Name argument = label();
+      expect(next_is("=") ? "=" : "=>");
+      function.named_arguments.push_back({std::move(argument), expression()});
+    } else {
+      function.arguments.push_back(expression());
+    }
+  } while (accept(","));
+  expect(")");
+  return function;
 }
 
 }  // namespace crosswind::sql
