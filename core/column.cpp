@@ -11,7 +11,7 @@ Value load_value(Type type, Physical physical, const void* address) {
     if constexpr (std::is_same_v<T, StringView>) {
       return Value::text(std::string(value.view()));
     } else if constexpr (std::is_same_v<T, double>) {
-      return Value::real(value);
+      return Value::real(value, type);
     } else {
       return Value::of(type, value);
     }

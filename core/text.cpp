@@ -169,13 +169,18 @@ bool parse_stored(Type type, std::string_view text, Int128& stored) {
   return parse(type, text, stored) && type.range().contains(stored);
 }
 
-bool parse_double(std::string_view text, double& value) {
+bool parse_double(std::string_view text, double& value, Type type) {
   text = trim(text);
   if (!text.starts_with("+-")) {
     take(text, '+');
   }
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  return error == std::errc{} && end == text.end();
+  // Rounding to a double first could round a float the wrong way.
+  const auto parse = [&](auto number) {
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+    value = number;
+    return error == std::errc{} && end == text.end();
+  };
+  return type == kReal ? parse(0.0F) : parse(0.0);
 }
 
 std::string_view format_stored(Type type, Int128 stored, TextBuffer& buffer) {
@@ -192,7 +197,7 @@ std::string_view format_stored(Type type, Int128 stored, TextBuffer& buffer) {
   }
 }
 
-std::string_view format_double(double value, TextBuffer& buffer) {
+std::string_view format_double(double value, TextBuffer& buffer, Type type) {
   if (std::isnan(value)) {
     return "NaN";
   }
@@ -200,9 +205,13 @@ std::string_view format_double(double value, TextBuffer& buffer) {
     return value < 0 ? "-Infinity" : "Infinity";
   }
   // The shortest text that reads back the same, in the notation that PostgreSQL picks.
-  const bool fixed = value == 0 || (std::abs(value) >= 1e-4 && std::abs(value) < 1e15);
-  const auto notation = fixed ? std::chars_format::fixed : std::chars_format::scientific;
-  return {buffer.data(), std::to_chars(buffer.begin(), buffer.end(), value, notation).ptr};
+  const auto format = [&]<class T>(T number, T fixed_from, T fixed_below) -> std::string_view {
+    const T size = std::abs(number);
+    const bool fixed = size == 0 || (size >= fixed_from && size < fixed_below);
+    const auto notation = fixed ? std::chars_format::fixed : std::chars_format::scientific;
+    return {buffer.data(), std::to_chars(buffer.begin(), buffer.end(), number, notation).ptr};
+  };
+  return type == kReal ? format(static_cast<float>(value), 1e-4F, 1e6F) : format(value, 1e-4, 1e15);
 }
 
 }  // namespace crosswind

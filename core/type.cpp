@@ -32,9 +32,13 @@ Physical Type::physical() const {
       return Physical::Int32;
     case TypeId::BigInt:
     case TypeId::Timestamp:
+    case TypeId::Time:
       return Physical::Int64;
+    case TypeId::Interval:
+      return Physical::Int128;
     case TypeId::Decimal:
       return precision <= 18 ? Physical::Int64 : Physical::Int128;
+    case TypeId::Real:
     case TypeId::Double:
       return Physical::Double;
     case TypeId::Varchar:
@@ -59,6 +63,11 @@ Range Type::range() const {
       return {kFirstDay, kLastDay};
     case TypeId::Timestamp:
       return {Int128{kFirstDay} * kMicrosPerDay, Int128{kLastDay + 1} * kMicrosPerDay - 1};
+    case TypeId::Time:
+      return {0, kMicrosPerDay};
+    case TypeId::Interval:
+      return {-(Int128{1} << 126), Int128{1} << 126};
+    case TypeId::Real:
     case TypeId::Double:
     case TypeId::Varchar:
       break;
@@ -70,8 +79,9 @@ std::string Type::to_string() const {
   if (id == TypeId::Decimal) {
     return fmt::format("DECIMAL({},{})", precision, scale);
   }
-  constexpr const char* kNames[] = {"BOOLEAN", "SMALLINT", "INTEGER",   "BIGINT", "DECIMAL",
-                                    "DOUBLE",  "DATE",     "TIMESTAMP", "VARCHAR"};
+  constexpr const char* kNames[] = {"BOOLEAN", "SMALLINT", "INTEGER", "BIGINT",
+                                    "DECIMAL", "DOUBLE",   "DATE",    "TIMESTAMP",
+                                    "VARCHAR", "REAL",     "TIME",    "INTERVAL"};
   return kNames[static_cast<size_t>(id)];
 }
 

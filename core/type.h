@@ -1,7 +1,9 @@
 // SQL types, and the few physical types that carry them.
 //
-// Everything but DOUBLE and VARCHAR is an integer: a BOOLEAN is 0 or 1, a DECIMAL counts units of
-// its last digit, a DATE days and a TIMESTAMP microseconds since 1970-01-01.
+// Everything but REAL, DOUBLE and VARCHAR is an integer: a BOOLEAN is 0 or 1, a DECIMAL counts
+// units of its last digit, a DATE days and a TIMESTAMP microseconds since 1970-01-01, and a TIME
+// microseconds since midnight. An INTERVAL packs its fields into 128 bits, as core/interval.h says.
+// A REAL travels as a double that a float holds exactly: whatever computes one rounds it.
 #pragma once
 
 #include <cstddef>
@@ -58,6 +60,7 @@ constexpr size_t width_of(Physical physical) {
 // The narrowest of Int32, Int64 and Int128 that holds the range.
 Physical narrowest(const Range& range);
 
+// Catalogs store these numbers, so new ones go at the end.
 enum class TypeId : uint8_t {
   Boolean,
   SmallInt,
@@ -67,8 +70,12 @@ enum class TypeId : uint8_t {
   Double,
   Date,
   Timestamp,
-  Varchar
+  Varchar,
+  Real,
+  Time,
+  Interval
 };
+inline constexpr TypeId kLastTypeId = TypeId::Interval;
 
 struct Type {
   TypeId id = TypeId::Integer;
@@ -80,13 +87,16 @@ struct Type {
 
   bool is_integer() const { return id >= TypeId::SmallInt && id <= TypeId::BigInt; }
   bool is_exact_number() const { return is_integer() || id == TypeId::Decimal; }
-  bool is_number() const { return is_exact_number() || id == TypeId::Double; }
+  bool is_float() const { return id == TypeId::Real || id == TypeId::Double; }
+  bool is_number() const { return is_exact_number() || is_float(); }
+  // A point on the calendar, which a TIME is not.
   bool is_temporal() const { return id == TypeId::Date || id == TypeId::Timestamp; }
-  bool stored_as_integer() const { return id != TypeId::Double && id != TypeId::Varchar; }
+  bool stored_as_integer() const { return !is_float() && id != TypeId::Varchar; }
 
   // The physical type that holds any value. Pipelines use narrower ones where ranges allow.
   Physical physical() const;
-  // Every legal value of a type stored as an integer. Dates span the years 1 to 9999.
+  // Every legal value of a type stored as an integer. Dates span the years 1 to 9999, and a
+  // TIME may be 24:00:00.
   Range range() const;
   // As SQL spells it.
   std::string to_string() const;
@@ -98,9 +108,12 @@ inline constexpr Type kBoolean{TypeId::Boolean};
 inline constexpr Type kSmallInt{TypeId::SmallInt};
 inline constexpr Type kInteger{TypeId::Integer};
 inline constexpr Type kBigInt{TypeId::BigInt};
+inline constexpr Type kReal{TypeId::Real};
 inline constexpr Type kDouble{TypeId::Double};
 inline constexpr Type kDate{TypeId::Date};
 inline constexpr Type kTimestamp{TypeId::Timestamp};
+inline constexpr Type kTime{TypeId::Time};
+inline constexpr Type kInterval{TypeId::Interval};
 inline constexpr Type kVarchar{TypeId::Varchar};
 
 }  // namespace crosswind

@@ -12,9 +12,9 @@ Value Value::parse(Type type, std::string_view source) {
   if (type == kVarchar) {
     return text(std::string(source));
   }
-  if (type == kDouble) {
-    if (double value = 0; parse_double(source, value)) {
-      return real(value);
+  if (type.is_float()) {
+    if (double value = 0; parse_double(source, value, type)) {
+      return real(value, type);
     }
   } else if (Int128 stored = 0; parse_stored(type, source, stored)) {
     return of(type, stored);
@@ -41,15 +41,15 @@ std::string Value::to_string() const {
     return as_text();
   }
   TextBuffer buffer;
-  return std::string(type_ == kDouble ? format_double(as_double(), buffer)
+  return std::string(type_.is_float() ? format_double(as_double(), buffer, type_)
                                       : format_stored(type_, as_integer(), buffer));
 }
 
 std::string Value::to_sql() const {
-  if (is_null() || (type_ != kVarchar && !type_.is_temporal())) {
+  if (is_null() || type_.is_number() || type_ == kBoolean) {
     return to_string();
   }
-  std::string literal = type_.is_temporal() ? type_.to_string() + " '" : "'";
+  std::string literal = type_ == kVarchar ? "'" : type_.to_string() + " '";
   for (const char letter : to_string()) {
     literal.append(letter == '\'' ? 2 : 1, letter);
   }
@@ -63,14 +63,14 @@ size_t Value::hash() const {
   if (type_ == kVarchar) {
     return hash_value(StringView(as_text()));
   }
-  return type_ == kDouble ? hash_value(as_double()) : hash_value(as_integer());
+  return type_.is_float() ? hash_value(as_double()) : hash_value(as_integer());
 }
 
 bool Value::operator==(const Value& other) const {
   if (type_ != other.type_) {
     return false;
   }
-  if (type_ == kDouble && !is_null() && !other.is_null()) {
+  if (type_.is_float() && !is_null() && !other.is_null()) {
     return std::bit_cast<uint64_t>(as_double()) == std::bit_cast<uint64_t>(other.as_double());
   }
   return payload_ == other.payload_;

@@ -18,7 +18,8 @@ class Value {
   // Any type that is stored as an integer, from that integer.
   static Value of(Type type, Int128 stored) { return {type, stored}; }
   static Value boolean(bool value) { return of(kBoolean, value); }
-  static Value real(double value) { return {kDouble, value}; }
+  // A DOUBLE, or a REAL from a value that a float holds.
+  static Value real(double value, Type type = kDouble) { return {type, value}; }
   static Value text(std::string value) { return {kVarchar, std::move(value)}; }
   // As CAST from VARCHAR does. Throws if the text is no value of the type.
   static Value parse(Type type, std::string_view text);
@@ -35,7 +36,7 @@ class Value {
 
   // As CAST to VARCHAR does; "NULL" for NULL.
   std::string to_string() const;
-  // As a literal: strings quoted, dates with their keyword.
+  // As a literal: strings quoted, dates, times and intervals with their keyword.
   std::string to_sql() const;
   size_t hash() const;
 

@@ -16,7 +16,6 @@ inline chrono::year_month_day civil(int32_t date) { return chrono::sys_days(chro
 inline int32_t days_of(chrono::year_month_day date) {
   return static_cast<int32_t>(chrono::sys_days(date).time_since_epoch().count());
 }
-inline int64_t time_of_day(int64_t micros) { return micros - day_of(micros) * kMicrosPerDay; }
 
 inline int32_t year(int32_t date) { return static_cast<int>(civil(date).year()); }
 inline int32_t month(int32_t date) { return static_cast<unsigned>(civil(date).month()); }

@@ -89,6 +89,19 @@ bool match_segment(std::string_view text, size_t& at, std::string_view pattern, 
 
 }  // namespace
 
+bool is_utf8(std::string_view text) noexcept {
+  while (!text.empty()) {
+    utf8proc_int32_t code = 0;
+    const utf8proc_ssize_t size = utf8proc_iterate(
+        reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &code);
+    if (size < 0) {
+      return false;
+    }
+    text.remove_prefix(size);
+  }
+  return true;
+}
+
 // Matching each segment as early as possible is never wrong, so nothing backtracks past a `%`.
 bool like(std::string_view text, std::string_view pattern) noexcept {
   size_t at = 0;

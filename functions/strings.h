@@ -32,6 +32,8 @@ inline size_t bytes_of(std::string_view text, int64_t characters) {
   return bytes;
 }
 
+bool is_utf8(std::string_view text) noexcept;
+
 // `%` matches any text and `_` one character; a backslash makes the next character literal.
 bool like(std::string_view text, std::string_view pattern) noexcept;
 

@@ -90,6 +90,9 @@ class Lexer {
     if (at_end()) {
       return TokenKind::End;
     }
+    if (take("E'") || take("e'")) {
+      return scan_escaped();
+    }
     if (starts_word(peek())) {
       skip_while(continues_word);
       return TokenKind::Word;
@@ -99,6 +102,12 @@ class Lexer {
     }
     if (peek() == '\'' || peek() == '"') {
       return scan_quoted(peek());
+    }
+    if (take("?")) {
+      return TokenKind::Parameter;
+    }
+    if (take("$")) {
+      return is_digit(peek()) ? scan_parameter() : scan_dollar_quoted();
     }
     if (std::ranges::none_of(kLongSymbols, [&](std::string_view symbol) { return take(symbol); })) {
       ++next_;
@@ -116,10 +125,19 @@ class Lexer {
       next_ += exponent;
       skip_while(is_digit);
     }
-    // Otherwise 0x10 would be a zero with an alias.
+    return unless_run_on(TokenKind::Number);
+  }
+
+  TokenKind scan_parameter() {
+    skip_while(is_digit);
+    return unless_run_on(TokenKind::Parameter);
+  }
+
+  // Otherwise 0x10 would be a zero with an alias.
+  TokenKind unless_run_on(TokenKind kind) {
     const bool runs_into_word = starts_word(peek());
     skip_while(continues_word);
-    return runs_into_word ? TokenKind::Malformed : TokenKind::Number;
+    return runs_into_word ? TokenKind::Malformed : kind;
   }
 
   // A doubled quote stands for itself.
@@ -133,6 +151,29 @@ class Lexer {
       next_ = close + 1;
     }
     return quote == '"' ? TokenKind::QuotedName : TokenKind::String;
+  }
+
+  TokenKind scan_escaped() {
+    while (!at_end()) {
+      if (take("\\")) {
+        next_ += at_end() ? 0 : 1;
+      } else if (!take("''") && source_[next_++] == '\'') {
+        return TokenKind::String;
+      }
+    }
+    return TokenKind::Unterminated;
+  }
+
+  TokenKind scan_dollar_quoted() {
+    const Position start = next_ - 1;
+    skip_while([](char letter) { return starts_word(letter) || is_digit(letter); });
+    if (!take("$")) {
+      return TokenKind::Malformed;
+    }
+    const std::string_view tag = source_.substr(start, next_ - start);
+    const size_t close = source_.find(tag, next_);
+    next_ = close == std::string_view::npos ? source_.size() : close + tag.size();
+    return close == std::string_view::npos ? TokenKind::Unterminated : TokenKind::String;
   }
 
   std::string_view source_;

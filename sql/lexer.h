@@ -14,8 +14,9 @@ enum class TokenKind : uint8_t {
   Word,
   Symbol,
   QuotedName,
-  String,
+  String,  // 'plain', E'with\tescapes' or $tag$dollar-quoted$tag$.
   Number,
+  Parameter,  // $1 or ?.
   Malformed,
   Unterminated,  // A string, a quoted name or a comment that runs to the end of the text.
   End,

@@ -9,12 +9,15 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/interval.h"
 
 namespace crosswind {
 namespace {
 
 using Chunks = std::shared_ptr<const std::vector<Chunk>>;
 using BufferPtr = std::shared_ptr<arrow::Buffer>;
+
+constexpr int64_t kNanosPerMicro = 1000;
 
 // Memory that stays alive as long as its owner.
 class BorrowedBuffer : public arrow::Buffer {
@@ -47,6 +50,34 @@ BufferPtr pack_bits(const bool* flags, size_t count) {
 template <class To, class From>
 BufferPtr convert(std::span<const From> values) {
   return make_buffer<To>(values.size(), [&](To* out) { std::ranges::copy(values, out); });
+}
+
+BufferPtr interval_buffer(std::span<const Int128> values) {
+  using Fields = arrow::MonthDayNanoIntervalType::MonthDayNanos;
+  return make_buffer<Fields>(values.size(), [&](Fields* out) {
+    for (const Int128 stored : values) {
+      const Interval interval = Interval::from_stored(stored);
+      *out++ = {interval.months, interval.days, interval.micros * kNanosPerMicro};
+    }
+  });
+}
+
+// Arrow's times end before midnight, and its intervals count nanoseconds in 64 bits.
+void check_fits_arrow(const Column& column, const std::string& name) {
+  const auto check = [&]<class T>(std::span<const T> values, auto fits) {
+    if (const auto odd = std::ranges::find_if_not(values, fits); odd != values.end()) {
+      throw Error(ErrorKind::Data, "Arrow cannot hold {} of column \"{}\"; cast it to VARCHAR",
+                  Value::of(column.type(), *odd).to_sql(), name);
+    }
+  };
+  if (column.type() == kTime) {
+    check(column.values<int64_t>(), [](int64_t micros) { return micros < kMicrosPerDay; });
+  } else if (column.type() == kInterval) {
+    check(column.values<Int128>(), [](Int128 stored) {
+      return kBigInt.range().contains(Int128{Interval::from_stored(stored).micros} *
+                                      kNanosPerMicro);
+    });
+  }
 }
 
 size_t text_bytes(const Column& column) {
@@ -85,12 +116,18 @@ std::shared_ptr<arrow::DataType> arrow_type(Type type, size_t column, const Chun
       return arrow::int64();
     case TypeId::Decimal:
       return arrow::decimal128(type.precision, type.scale);
+    case TypeId::Real:
+      return arrow::float32();
     case TypeId::Double:
       return arrow::float64();
     case TypeId::Date:
       return arrow::date32();
     case TypeId::Timestamp:
       return arrow::timestamp(arrow::TimeUnit::MICRO);
+    case TypeId::Time:
+      return arrow::time64(arrow::TimeUnit::MICRO);
+    case TypeId::Interval:
+      return arrow::month_day_nano_interval();
     case TypeId::Varchar:
       break;
   }
@@ -139,6 +176,10 @@ class ChunkReader : public arrow::RecordBatchReader {
       buffers.push_back(pack_bits(column.values<bool>().data(), rows));
     } else if (column.type() == kSmallInt) {
       buffers.push_back(convert<int16_t>(column.values<int32_t>()));
+    } else if (column.type() == kReal) {
+      buffers.push_back(convert<float>(column.values<double>()));
+    } else if (column.type() == kInterval) {
+      buffers.push_back(interval_buffer(column.values<Int128>()));
     } else if (column.type().id == TypeId::Decimal && physical == Physical::Int64) {
       buffers.push_back(convert<Int128>(column.values<int64_t>()));
     } else {
@@ -159,6 +200,11 @@ void export_stream(const std::vector<std::string>& names, const std::vector<Type
                    Chunks chunks, ArrowArrayStream* out) {
   arrow::FieldVector fields;
   for (size_t column = 0; column < names.size(); ++column) {
+    for (const Chunk& chunk : *chunks) {
+      if (chunk.rows > 0) {
+        check_fits_arrow(chunk.columns[column], names[column]);
+      }
+    }
     fields.push_back(arrow::field(names[column], arrow_type(types[column], column, chunks)));
   }
   const arrow::Status status = arrow::ExportRecordBatchReader(

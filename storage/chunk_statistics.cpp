@@ -78,7 +78,7 @@ bool may_share_values(Type type, const ChunkStatistics& a, const ChunkStatistics
   if (type == kVarchar) {
     return a.min_text <= b.max_text && b.min_text <= a.max_text;
   }
-  if (type == kDouble) {
+  if (type.is_float()) {
     return !less(b.max_double, a.min_double) && !less(a.max_double, b.min_double);
   }
   return !a.range.intersect(b.range).empty();

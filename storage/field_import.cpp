@@ -23,7 +23,9 @@ bool is_utf8(const StringView& text) {
   return short_ascii || arrow::util::ValidateUTF8(text.view());
 }
 
-bool parse(Type, std::string_view text, double& value) { return parse_double(text, value); }
+bool parse(Type type, std::string_view text, double& value) {
+  return parse_double(text, value, type);
+}
 
 template <class T>
 bool parse(Type type, std::string_view text, T& value) {
