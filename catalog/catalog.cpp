@@ -150,7 +150,7 @@ class Catalog::State {
 
   // A table that has none stays the same object, with all that its version has derived.
   void load_new_partitions(TableId id, OpenTable& open) const {
-    const auto& [definition, version] = *open.table;
+    const auto& [definition, version, deleted] = *open.table;
     auto heads = metadata_.partition_heads(id, version ? version->partitions().size() : 0);
     if (version && heads.empty()) {
       return;

@@ -53,7 +53,8 @@ class Checker {
   void check_not_null(size_t column) const {
     for (const auto& partition : added_) {
       if (partition->statistics(column).nulls > 0) {
-        const auto& [name, type, not_null] = table_.columns[column];
+        const std::string& name = table_.columns[column].name;
+        const Type type = table_.columns[column].type;
         const Column values = read_rows(*partition, column, type, 0, partition->rows());
         const bool* valid = values.validity();
         throw Error(ErrorKind::Constraint,

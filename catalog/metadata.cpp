@@ -100,7 +100,7 @@ TableDefinition Metadata::definition(TableId id) const {
   while (columns.next()) {
     const auto byte = [&](int field) { return static_cast<uint8_t>(columns.integer(field)); };
     const Type type{TypeId{byte(1)}, byte(2), byte(3)};
-    expect(type.id <= TypeId::Varchar && type.scale <= type.precision &&
+    expect(type.id <= kLastTypeId && type.scale <= type.precision &&
            type.precision <= kMaxDecimalDigits);
     definition.columns.push_back({columns.bytes(0), type, byte(4) != 0});
   }
@@ -147,9 +147,10 @@ void Metadata::add_table(TableId table, const TableDefinition& definition) {
   sqlite_.run("insert into tables values (?, ?, ?)", table, definition.name,
               definition.partition_rows);
   for (size_t i = 0; i < definition.columns.size(); ++i) {
-    const auto& [name, type, not_null] = definition.columns[i];
-    sqlite_.run("insert into columns values (?, ?, ?, ?, ?, ?, ?)", table, i, name,
-                static_cast<int>(type.id), type.precision, type.scale, not_null);
+    const ColumnDefinition& column = definition.columns[i];
+    const Type type = column.type;
+    sqlite_.run("insert into columns values (?, ?, ?, ?, ?, ?, ?)", table, i, column.name,
+                static_cast<int>(type.id), type.precision, type.scale, column.not_null);
   }
   for (size_t i = 0; i < definition.primary_key.size(); ++i) {
     sqlite_.run("insert into primary_keys values (?, ?, ?)", table, i, definition.primary_key[i]);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "catalog/delete_vector.h"
 #include "core/error.h"
 
 namespace crosswind {
@@ -52,6 +53,14 @@ void validate_reference(const TableDefinition& table, const ForeignKey& key,
 }
 
 }  // namespace
+
+uint64_t Table::live_rows() const {
+  uint64_t rows = version->rows();
+  for (const auto& vector : deleted) {
+    rows -= vector ? vector->count() : 0;
+  }
+  return rows;
+}
 
 const Table& find_table(const Snapshot& tables, const std::string& name) {
   if (const auto found = tables.find(name); found != tables.end()) {

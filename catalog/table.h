@@ -1,8 +1,9 @@
-// A table as a statement sees it: its definition and one version of its rows. Immutable.
+// A table or a view as a statement sees it: its definition and one version of its rows. Immutable.
 #pragma once
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,24 +19,49 @@ struct ForeignKey {
   std::vector<size_t> referenced_columns;  // The other table's primary key, in any order.
 };
 
+// What a table's name in the text of a view meant when the view was made.
+struct ViewReference {
+  size_t position = 0;  // In the text.
+  std::string table;
+  std::vector<std::string> columns;  // Those that it had then.
+};
+
+struct ViewDefinition {
+  std::string text;            // Of its query.
+  size_t renamed_columns = 0;  // The columns after these are named by the query.
+  std::vector<ViewReference> references;
+};
+
 struct TableDefinition {
-  std::string name;
+  std::string name;  // Unique among all schemas: see catalog/names.h.
   std::vector<ColumnDefinition> columns;
   std::vector<size_t> primary_key;  // Empty if there is none. Its columns are NOT NULL.
   std::vector<ForeignKey> foreign_keys;
   // Below 2^16, so that a dense ascending key takes two bytes a row.
   uint32_t partition_rows = 61'440;
+  std::optional<ViewDefinition> view;  // A view has no keys and no version.
 };
+
+class DeleteVector;
 
 // Declared keys are enforced, so plans may rely on them.
 struct Table {
+  uint64_t live_rows() const;
+  // By position in the version. Null if the partition has all its rows.
+  const DeleteVector* deleted_in(size_t partition) const {
+    return deleted.empty() ? nullptr : deleted[partition].get();
+  }
+
   TableDefinition definition;
+  // Deleted rows are still in it, with their ids. Its statistics are thus bounds on the live rows,
+  // which these need not reach.
   std::shared_ptr<const TableVersion> version;
+  std::vector<std::shared_ptr<const DeleteVector>> deleted;  // Empty if no row is.
 };
 
 using TablePtr = std::shared_ptr<const Table>;
 
-// Tables by exact name.
+// Tables and views by exact name.
 using Snapshot = std::map<std::string, TablePtr, std::less<>>;
 
 // Throws Error(Binding), suggesting a name, if there is no such table.

@@ -57,6 +57,9 @@ void Answer::set_text_rows(std::vector<std::string> column_names,
 
 Json Answer::profile_json() const {
   Json profile = measurements(*this);
+  if (rows_changed) {
+    profile["rows_changed"] = *rows_changed;
+  }
   if (query) {
     profile["optimizer"] = to_json(query->optimizer);
     profile["plan"] = plan_to_json(query->plan, execution_of(*this));
@@ -86,6 +89,7 @@ std::string Answer::profile_text() const {
 const std::vector<std::string>& Result::names() const { return state_->names; }
 const std::vector<Type>& Result::types() const { return state_->types; }
 const std::vector<Chunk>& Result::chunks() const { return state_->chunks; }
+std::optional<uint64_t> Result::rows_changed() const { return state_->rows_changed; }
 
 size_t Result::row_count() const {
   size_t rows = 0;

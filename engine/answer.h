@@ -25,6 +25,7 @@ struct Result::State {
   std::vector<std::string> names;
   std::vector<Type> types;
   std::vector<Chunk> chunks;
+  std::optional<uint64_t> rows_changed;
 
   double parse_ms = 0;
   double bind_ms = 0;

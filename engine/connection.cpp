@@ -78,10 +78,11 @@ struct Connection::State {
     return statements;
   }
 
-  std::shared_ptr<const Answer> run(std::string_view text, const sql::ast::Statement& statement) {
+  std::shared_ptr<const Answer> run(std::string_view text, std::span<const Value> parameters,
+                                    const sql::ast::Statement& statement) {
     QueryContext context(settings, interrupted);
     const Cancellation::Watch watch(cancellation, context);
-    return StatementRunner(text, parse_ms, *catalog, settings, context).run(statement);
+    return StatementRunner(text, parameters, parse_ms, *catalog, settings, context).run(statement);
   }
 };
 
@@ -93,28 +94,28 @@ Connection::Connection(Connection&&) noexcept = default;
 Connection& Connection::operator=(Connection&&) noexcept = default;
 Connection::~Connection() = default;
 
-Result Connection::sql(std::string_view text) {
+Result Connection::sql(std::string_view text, std::span<const Value> parameters) {
   const std::vector<sql::ast::Statement> statements = state_->begin_script(text);
   if (statements.empty()) {
     return Result(std::make_shared<Answer>(Answer{std::make_shared<MemoryBudget>()}));
   }
   for (const sql::ast::Statement& statement : std::span(statements).first(statements.size() - 1)) {
-    state_->run(text, statement);
+    state_->run(text, parameters, statement);
     // Each statement of a long script may be too short to ask for itself.
     if (state_->interrupted && state_->interrupted()) {
       cancel();
     }
   }
-  return Result(state_->run(text, statements.back()));
+  return Result(state_->run(text, parameters, statements.back()));
 }
 
-std::string Connection::plan(std::string_view query) {
+std::string Connection::plan(std::string_view query, std::span<const Value> parameters) {
   std::vector<sql::ast::Statement> statements = state_->begin_script(query);
   auto* parsed = statements.size() == 1 ? std::get_if<sql::ast::QueryPtr>(&statements[0]) : nullptr;
   if (!parsed) {
     throw Error(ErrorKind::Syntax, "only a single query has a plan");
   }
-  const auto answer = state_->run(query, sql::ast::Explain{std::move(*parsed)});
+  const auto answer = state_->run(query, parameters, sql::ast::Explain{std::move(*parsed)});
   return json_text(plan_to_json(answer->query->plan));
 }
 

@@ -11,6 +11,8 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,6 +35,8 @@ class Result {
   const std::vector<Chunk>& chunks() const;
   std::vector<std::vector<Value>> rows() const;
   void to_arrow(ArrowArrayStream* out) const;
+  // How many rows were inserted, updated, deleted or copied; none for other statements.
+  std::optional<uint64_t> rows_changed() const;
 
   // JSON, made on request: "parse_ms", "bind_ms", "optimize_ms", "plan_ms" (the sum of the three),
   // "compile_ms", "run_ms", "total_ms" and "peak_memory_bytes". A statement that ran a query also
@@ -67,10 +71,17 @@ class Connection {
   Connection& operator=(Connection&&) noexcept;
   ~Connection();
 
-  // Runs the statements in the text in turn, and gives the result of the last.
-  Result sql(std::string_view text);
+  // Runs the statements in the text in turn, and gives the result of the last. The parameters are
+  // $1, $2 and so on.
+  Result sql(std::string_view text, std::span<const Value> parameters = {});
   // The physical plan of a query, as JSON.
-  std::string plan(std::string_view query);
+  std::string plan(std::string_view query, std::span<const Value> parameters = {});
+
+  // Consumes the stream, whose rows become a read-only temporary table of this connection. It takes
+  // the place of any temporary table of that name.
+  void register_table(std::string_view name, ArrowArrayStream* stream);
+  // Throws unless a table of that name is registered.
+  void unregister_table(std::string_view name);
 
   void set(std::string_view name, std::string_view value);
   std::string get(std::string_view name) const;
@@ -80,6 +91,7 @@ class Connection {
   // Asked about every 50 ms on the thread that called sql(); true cancels the statement.
   void set_interrupt_check(std::function<bool()> interrupted);
 
+  // Tables and views, under the shortest names that reach them from here.
   struct TableInfo {
     std::string name;
     std::vector<std::string> columns;

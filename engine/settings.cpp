@@ -48,11 +48,11 @@ const Setting& find_setting(std::string_view name) {
 }
 
 sql::SystemTable settings_table(const Settings& settings) {
-  sql::SystemTable table{"settings"};
+  sql::SystemTable table{std::string(kSystemSchema), "settings"};
   for (const char* name : {"name", "value", "default_value", "type", "choices", "help"}) {
     table.columns.push_back({name, kVarchar});
   }
-  table.rows = [&settings] {
+  table.rows = [&settings](const std::string& /*database*/) {
     std::vector<std::vector<Value>> rows;
     for (const Setting* setting : all_settings()) {
       rows.push_back(describe(*setting, settings));

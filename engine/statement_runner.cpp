@@ -9,14 +9,19 @@ namespace crosswind {
 
 namespace ast = sql::ast;
 
-StatementRunner::StatementRunner(std::string_view source, double parse_ms, Catalog& catalog,
-                                 Settings& settings, QueryContext& context)
+namespace sql {
+TablePtr bind_table(const ast::Name& name, const BindContext& context);
+}
+
+StatementRunner::StatementRunner(std::string_view source, std::span<const Value> parameters,
+                                 double parse_ms, Catalog& catalog, Settings& settings,
+                                 QueryContext& context)
     : catalog_(catalog),
       settings_(settings),
       context_(context),
       snapshot_(catalog.snapshot()),
       system_tables_{settings_table(settings)},
-      binding_{source, *snapshot_, system_tables_},
+      binding_{source, *snapshot_, system_tables_, parameters, &context},
       answer_(std::make_shared<Answer>(
           Answer{.budget = context.share_budget(), .parse_ms = parse_ms})) {}
 

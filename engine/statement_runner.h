@@ -7,14 +7,15 @@
 #include "catalog/catalog.h"
 #include "engine/answer.h"
 #include "sql/binder.h"
+#include "sql/statements.h"
 
 namespace crosswind {
 
 class StatementRunner {
  public:
   // `context` is over `settings`. The statement sees the tables as they are now.
-  StatementRunner(std::string_view source, double parse_ms, Catalog& catalog, Settings& settings,
-                  QueryContext& context);
+  StatementRunner(std::string_view source, std::span<const Value> parameters, double parse_ms,
+                  Catalog& catalog, Settings& settings, QueryContext& context);
 
   std::shared_ptr<const Answer> run(const sql::ast::Statement& statement);
 

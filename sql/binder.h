@@ -14,16 +14,27 @@
 #include <vector>
 
 #include "catalog/catalog.h"
+#include "catalog/names.h"
 #include "plan/plan.h"
-#include "sql/statements.h"
+#include "sql/ast.h"
 
 namespace crosswind::sql {
 
-// A table of the schema `system`, whose rows are made when a query names it.
+namespace ast {
+struct Change;
+struct Copy;
+struct CopyTo;
+struct CreateTable;
+struct CreateView;
+struct Insert;
+}  // namespace ast
+
+// A table that every database has, whose rows are made when a query names it.
 struct SystemTable {
+  std::string schema;
   std::string name;
   std::vector<ColumnDefinition> columns;
-  std::function<std::vector<std::vector<Value>>()> rows;
+  std::function<std::vector<std::vector<Value>>(const std::string& database)> rows;
 };
 
 struct BindContext {
@@ -31,6 +42,10 @@ struct BindContext {
   const Snapshot& tables;
   std::span<const SystemTable> system_tables = {};
   std::span<const Value> parameters = {};  // $1 is the first.
+  QueryContext* query = nullptr;           // For what reads files while it is bound.
+  SearchPath path = {};
+  // If set, gets each table and view that the statement itself names.
+  std::vector<ViewReference>* references = nullptr;
 };
 
 struct BoundQuery {
@@ -48,8 +63,12 @@ BoundQuery bind_query(const ast::Query& query, const BindContext& context);
 BoundCreateTable bind_create_table(const ast::CreateTable& create, const BindContext& context);
 // The plan gives every column of the table, in order and of its exact type.
 Plan bind_insert(const ast::Insert& insert, const BindContext& context);
+// The plan gives the same for the rows that an UPDATE makes, and lastly the id of the row that each
+// replaces; for a DELETE, only the ids. An id may come more than once.
+Plan bind_change(const ast::Change& change, const BindContext& context);
+TableDefinition bind_create_view(const ast::CreateView& create, const BindContext& context);
 ImportFile bind_copy(const ast::Copy& copy, const BindContext& context);
-TablePtr bind_table(const ast::Name& name, const BindContext& context);
+ImportFile bind_copy(const ast::CopyTo& copy, const BindContext& context);
 
 // Of every function that a query may call, sorted.
 std::vector<std::string> function_names();

@@ -1,6 +1,7 @@
 // The FROM clause: tables, WITH queries, derived tables and their aliases.
 #include "plan/column_set.h"
 #include "sql/bind/query_binder.h"
+#include "sql/bind/scans.h"
 
 namespace crosswind::sql {
 namespace {
@@ -82,14 +83,7 @@ Source QueryBinder::bind_named_table(const ast::NamedTable& name,
   }
   const TablePtr table = table_named({name.name, reference.position}, context_.tables);
   const std::string& alias = reference.alias.text;
-  const std::shared_ptr<Node> node = builder_.node(Scan{table, alias.empty() ? name.name : alias});
-  Source source{node};
-  source.columns.reserve(table->definition.columns.size());
-  for (const ColumnDefinition& column : table->definition.columns) {
-    source.columns.push_back(
-        {.name = column.name, .scan = &std::get<Scan>(node->op), .index = source.columns.size()});
-  }
-  return source;
+  return scan_source(table, alias.empty() ? name.name : alias, builder_);
 }
 
 Source QueryBinder::bind_system_table(const ast::NamedTable& name, Position position) {
@@ -101,7 +95,7 @@ Source QueryBinder::bind_system_table(const ast::NamedTable& name, Position posi
       continue;
     }
     Source source;
-    Values values{.rows = table.rows()};
+    Values values{.rows = table.rows(context_.path.database)};
     for (const ColumnDefinition& column : table.columns) {
       values.columns.push_back(builder_.column(column.name, column.type));
       source.columns.push_back({.name = column.name, .column = values.columns.back()});

@@ -1,4 +1,6 @@
 // The entry points of the binder: queries, CREATE TABLE, INSERT and COPY.
+#include "sql/statements.h"
+
 #include <algorithm>
 #include <numeric>
 
@@ -133,6 +135,8 @@ Relation bind_inserted_rows(QueryBinder& binder, const ast::Query& query,
 }
 
 }  // namespace
+
+TablePtr bind_table(const ast::Name& name, const BindContext& context);
 
 BoundQuery bind_query(const ast::Query& query, const BindContext& context) {
   return showing_errors_in(context.source, [&] {
