@@ -16,6 +16,7 @@
 
 namespace crosswind::sql::ast {
 
+struct OrderItem;
 struct Query;
 struct Window;
 using QueryPtr = std::unique_ptr<Query>;
@@ -45,6 +46,7 @@ enum class Kind : uint8_t {
   String,   // `text`
   Boolean,  // `text`
   Null,
+  Parameter,  // $`text`. Each `?` has been given its number.
   Interval,
   Row,
   Cast,
@@ -66,6 +68,13 @@ enum class Kind : uint8_t {
   Any,  // The child compared with any row of the query.
 };
 
+// Where a call has its ORDER BY, and what it says of NULLs.
+struct CallOptions {
+  std::vector<OrderItem> order_by;
+  bool within_group = false;
+  std::optional<bool> ignore_nulls;
+};
+
 struct Expression {
   Kind kind = Kind::Null;
   Position position = 0;
@@ -78,6 +87,8 @@ struct Expression {
   bool distinct = false;
   std::unique_ptr<Expression> filter;
   std::unique_ptr<Window> over;
+  std::unique_ptr<CallOptions> options;  // Null if it has none.
+  std::vector<std::string> path;         // What precedes the qualifier: [database,] schema.
 };
 
 struct OrderItem {
@@ -95,6 +106,7 @@ struct Frame {
   WindowFrame::Unit unit = WindowFrame::Unit::Range;
   Bound start;
   Bound end;
+  FrameExclusion exclusion = FrameExclusion::NoOthers;
 };
 
 struct Window {

@@ -32,6 +32,9 @@ std::string head_of(std::string_view text) {
 
 }  // namespace
 
+const size_t kMaxNesting = 1000;
+const size_t kMaxPlanHeight = 2000;
+
 Error ErrorAt::shown_in(std::string_view source) const {
   std::string_view before = source.substr(0, position_);
   const std::string_view after = source.substr(position_);

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <string_view>
 
+#include "core/deep_stack.h"
 #include "core/error.h"
 
 namespace crosswind::sql {
@@ -14,9 +15,10 @@ namespace crosswind::sql {
 // Bytes from the start of the script.
 using Position = size_t;
 
-// Every stage recurses over syntax trees or plans, so these bound the stack of them all.
-inline constexpr size_t kMaxNesting = 1000;
-inline constexpr size_t kMaxPlanHeight = 2000;
+// Every stage recurses over syntax trees or plans, so these bound the stack of them all: see
+// core/deep_stack.h. They leave room for 1,000 nested subqueries with all their clauses.
+extern const size_t kMaxNesting;
+extern const size_t kMaxPlanHeight;
 
 class ErrorAt : public Error {
  public:
@@ -56,7 +58,7 @@ auto at(Position position, Work&& work) {
 template <class Work>
 auto showing_errors_in(std::string_view source, Work&& work) {
   try {
-    return work();
+    return on_deep_stack(work);
   } catch (const ErrorAt& error) {
     throw error.shown_in(source);
   }

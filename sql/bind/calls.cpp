@@ -94,6 +94,19 @@ ExprPtr QueryBinder::bind_call(const ast::Expression& call, Scope& scope) {
   return macro->expand(arguments);
 }
 
+// Like a literal, a string or a NULL takes its type from where it stands.
+Operand QueryBinder::bind_parameter(const ast::Expression& parameter) const {
+  const size_t given = context_.parameters.size();
+  const size_t number = std::stoul(parameter.text);
+  if (number > given) {
+    fail_binding(parameter.position, "parameter ${} has no value: {} {} given", number, given,
+                 given == 1 ? "was" : "were");
+  }
+  const Value& value = context_.parameters[number - 1];
+  return {value.is_null() ? null_constant(kVarchar) : make_constant(value), parameter.position,
+          value.is_null() || value.type() == kVarchar};
+}
+
 // A call aggregates the innermost query whose columns it reads, which need not be the one that it
 // stands in: in `SELECT (SELECT max(t.a) FROM u) FROM t` it is t that is grouped.
 ExprPtr QueryBinder::bind_aggregate(const ast::Expression& call, const AggregateFunction& function,

@@ -22,6 +22,7 @@ struct Relation {
     Position position = 0;
     // Set if it is an untyped literal, which a set operation or an INSERT may yet give a type.
     ExprPtr literal;
+    bool any_case = false;  // See NamedColumn.
 
     Operand operand() const {
       return {literal ? literal : make_column(column), position, literal != nullptr};
@@ -46,6 +47,8 @@ bool is_interval(const ast::Expression& expression);
 bool is_window_function(std::string_view name);
 void check_argument_count(const ast::Expression& call, size_t least, size_t most);
 
+class AggregateRows;
+struct AggregateCall;
 struct Recursion;
 struct WindowKeys;
 
@@ -154,6 +157,8 @@ class QueryBinder {
                     Source right);
   NodePtr make_join(ast::JoinedTable::Kind kind, NodePtr left, NodePtr right,
                     const ExprPtr& condition, std::vector<Subquery> subqueries);
+  Source with_unmatched_right(Source left_join, const ast::JoinedTable& join, Scope* outer,
+                              Scope* lateral);
   static void append_columns(NamedColumns& columns, const NamedColumns& more, Position position);
 
   // expressions.cpp
@@ -172,9 +177,15 @@ class QueryBinder {
 
   // calls.cpp
   ExprPtr bind_call(const ast::Expression& call, Scope& scope);
+  Operand bind_parameter(const ast::Expression& parameter) const;
+
+  // aggregates.cpp
+  ExprPtr bind_aggregate(const ast::Expression& call, Scope& scope);
+  ExprPtr bind_grouping_call(const ast::Expression& call, Scope& scope);
+  ExprPtr bind_fraction(const ast::Expression& call, Scope& scope);
+  AggregateCall bind_aggregate_call(const ast::Expression& call, Scope& scope);
   ExprPtr bind_aggregate(const ast::Expression& call, const AggregateFunction& function,
                          Scope& scope);
-  ExprPtr bind_grouping_call(const ast::Expression& call, Scope& scope);
   ExprList bind_aggregate_arguments(const ast::Expression& call, const AggregateFunction& function,
                                     Scope& scope);
 

@@ -21,11 +21,16 @@ ColumnRef NamedColumn::read(PlanBuilder& builder) const {
   return added;
 }
 
-const NamedColumn* Scope::find(std::string_view table, std::string_view name,
-                               Position position) const {
+bool NamedColumn::is_of(std::string_view table_name, std::span<const std::string> path) const {
+  return table == table_name && (path.empty() || schema == path.back()) &&
+         (path.size() < 2 || database == path.front());
+}
+
+const NamedColumn* Scope::find(std::string_view table, std::string_view name, Position position,
+                               std::span<const std::string> path) const {
   const NamedColumn* found = nullptr;
   for (const NamedColumn& column : columns) {
-    if (column.name != name || (table.empty() ? column.merged : column.table != table)) {
+    if (column.name != name || (table.empty() ? column.merged : !column.is_of(table, path))) {
       continue;
     }
     if (found) {
@@ -41,8 +46,9 @@ const NamedColumn* Scope::find(std::string_view table, std::string_view name,
   return found;
 }
 
-bool Scope::has_table(std::string_view table) const {
-  return std::ranges::find(columns, table, &NamedColumn::table) != columns.end();
+bool Scope::has_table(std::string_view table, std::span<const std::string> path) const {
+  return std::ranges::any_of(columns,
+                             [&](const NamedColumn& column) { return column.is_of(table, path); });
 }
 
 ColumnRef Scope::use(const NamedColumn& column, Position position, PlanBuilder& builder) {

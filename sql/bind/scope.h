@@ -24,6 +24,14 @@ struct NamedColumn {
   size_t index = 0;
   // Replaced by the merged column of a USING join, so only `table.name` reaches it.
   bool merged = false;
+  // Its name is a file's or a frame's, and matches in any case.
+  bool any_case = false;
+  // Of a table or view that has no alias.
+  std::string_view schema;
+  std::string_view database;
+
+  // Whether the column is of the table that `table` and the `path` before it name.
+  bool is_of(std::string_view table_name, std::span<const std::string> path) const;
 
   ColumnRef read(PlanBuilder& builder) const;
 };
@@ -55,8 +63,9 @@ struct Scope {
   ColumnRef resolve(const ast::Expression& name, PlanBuilder& builder);
   ColumnRef use(const NamedColumn& column, Position position, PlanBuilder& builder);
   // In this scope alone; null if there is none. Throws if there are several.
-  const NamedColumn* find(std::string_view table, std::string_view name, Position position) const;
-  bool has_table(std::string_view table) const;
+  const NamedColumn* find(std::string_view table, std::string_view name, Position position,
+                          std::span<const std::string> path = {}) const;
+  bool has_table(std::string_view table, std::span<const std::string> path = {}) const;
   [[noreturn]] void fail_unknown(const ast::Expression& name) const;
 };
 

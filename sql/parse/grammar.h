@@ -75,6 +75,7 @@ class Grammar : protected TokenStream {
   ast::Window window();
   ast::Frame frame();
   ast::Frame::Bound frame_bound();
+  FrameExclusion frame_exclusion();
 
   // tables.cpp
   ast::TableReference joined_tables();
@@ -99,10 +100,13 @@ class Grammar : protected TokenStream {
   // primaries.cpp
   ast::Expression primary();
   ast::Expression row_or_subquery();
+  ast::Expression parameter();
   ast::Expression column();
   ast::Expression case_expression();
   ast::Expression call();
   void arguments(ast::Expression& call);
+  void call_order(ast::Expression& call, bool within_group);
+  void null_treatment(ast::Expression& call);
   void substring_arguments(ast::Expression& call);
   void trim_arguments(ast::Expression& call);
 
@@ -115,6 +119,9 @@ class Grammar : protected TokenStream {
 
   // Those in view, innermost last.
   std::vector<std::vector<ast::CommonTable>*> with_clauses_;
+  // The parameters of the script so far: the highest $n, and how many `?`. It has only one kind.
+  size_t highest_parameter_ = 0;
+  size_t question_marks_ = 0;
 };
 
 }  // namespace crosswind::sql

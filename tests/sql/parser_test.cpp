@@ -119,22 +119,15 @@ TEST(Parser, LimitsGroupingSets) {
 
 TEST(Parser, NamesWhatItDoesNotSupport) {
   const std::pair<std::string, std::string> cases[] = {
-      {"select sum(a) over (rows current row exclude ties) from t", "EXCLUDE"},
-      {"select lag(a ignore nulls) over () from t", "IGNORE NULLS"},
-      {"select lag(a) ignore nulls over () from t", "IGNORE NULLS"},
-      {"with recursive r as (select 1) select 1", "recursive queries"},
-      {"select E'a\\n'", "escape strings"},
-      {"create view v as select 1", "views"},
-      {"create table t (a int unique)", "UNIQUE"},
-      {"delete from t", "\"delete\" statements"},
-      {"select time '12:00'", "type \"time\""}};
+      {"select 1 fetch first 1 row with ties", "WITH TIES"},
+      {"create table t (a int unique)", "UNIQUE"}};
   for (const auto& [text, feature] : cases) {
     EXPECT_THAT(error_of(text, ErrorKind::Unsupported), HasSubstr(feature));
   }
 }
 
 TEST(Parser, RefusesDeepTrees) {
-  constexpr size_t kMany = 20 * kMaxNesting;
+  const size_t kMany = 20 * kMaxNesting;
   for (const std::string& text :
        {repeated("(", kMany), repeated("not ", kMany), repeated("- ", kMany),
         repeated("(select ", kMany), "1" + repeated(" + 1", kMany), "1" + repeated("::int", kMany),
