@@ -2,7 +2,6 @@
 // done runs whatever it is asked to in turn.
 #include "core/deep_stack.h"
 
-#include <sanitizer/common_interface_defs.h>
 #include <sys/mman.h>
 #include <ucontext.h>
 
@@ -11,6 +10,12 @@
 #include <utility>
 
 #include "core/error.h"
+
+// AddressSanitizer has to be told. These exist only where it is linked in.
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" void __sanitizer_start_switch_fiber(void** frames, const void* bottom, size_t bytes);
+extern "C" void __sanitizer_finish_switch_fiber(void* frames, const void** bottom, size_t* bytes);
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 namespace crosswind {
 namespace {

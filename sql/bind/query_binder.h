@@ -47,6 +47,10 @@ bool is_interval(const ast::Expression& expression);
 bool is_window_function(std::string_view name);
 void check_argument_count(const ast::Expression& call, size_t least, size_t most);
 
+namespace ast {
+struct Change;
+}
+
 class AggregateRows;
 struct AggregateCall;
 struct Recursion;
@@ -68,6 +72,9 @@ class QueryBinder {
   // The columns take the types of `targets`, if there are any.
   Relation bind_values(const ast::ValuesList& values, Scope* outer,
                        std::span<const ColumnDefinition> targets = {});
+
+  // changes.cpp
+  Plan bind_change(const ast::Change& change);
 
  private:
   // One query of a WITH clause, in a chain of those in view.
@@ -144,6 +151,9 @@ class QueryBinder {
   static Source source_of(const Relation& relation);
   Source table_of(Relation relation);
 
+  // views.cpp
+  Source bind_view(const TableDefinition& view, Position position);
+
   // table_functions.cpp
   Source bind_table_function(const ast::TableReference& table, Scope* lateral);
 
@@ -205,6 +215,7 @@ class QueryBinder {
   std::deque<CommonTable> common_tables_;
   CommonTable* innermost_common_table_ = nullptr;
   size_t depth_ = 0;
+  const TableDefinition* view_ = nullptr;  // The innermost whose text is being bound.
 };
 
 }  // namespace crosswind::sql
