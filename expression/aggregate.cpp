@@ -12,10 +12,40 @@ ExprPtr plain(const ExprList& arguments, const Accumulate& accumulate) {
   return accumulate(Kind, arguments[0]);
 }
 
+// Each field has its own sum. `function` takes the three, and then `more`.
+ExprPtr of_interval_sums(std::string_view function, const ExprPtr& interval,
+                         const Accumulate& accumulate, const ExprList& more = {}) {
+  ExprList arguments;
+  for (const std::string_view field : {"$months", "$days", "$microseconds"}) {
+    arguments.push_back(accumulate(Accumulator::Sum, make_call(field, {interval})));
+  }
+  arguments.insert(arguments.end(), more.begin(), more.end());
+  return make_call(function, std::move(arguments));
+}
+
+// REALs add up as DOUBLEs, so the order of the rows hardly shows.
+ExprPtr sum_of_numbers(const ExprPtr& value, const Accumulate& accumulate) {
+  return accumulate(Accumulator::Sum, value->type == kReal ? make_cast(value, kDouble) : value);
+}
+
+ExprPtr sum(const ExprList& arguments, const Accumulate& accumulate) {
+  const ExprPtr& value = arguments[0];
+  if (value->type == kInterval) {
+    return of_interval_sums("$interval", value, accumulate);
+  }
+  const ExprPtr total = sum_of_numbers(value, accumulate);
+  return value->type == kReal ? make_cast(total, kReal) : total;
+}
+
 // Over no values the sum is NULL, so the division by zero raises nothing.
 ExprPtr average(const ExprList& arguments, const Accumulate& accumulate) {
-  ExprPtr sum = make_cast(accumulate(Accumulator::Sum, arguments[0]), kDouble);
-  return make_arithmetic(Arithmetic::Divide, sum, accumulate(Accumulator::Count, arguments[0]));
+  const ExprPtr& value = arguments[0];
+  if (value->type == kInterval) {
+    return of_interval_sums("$mean_interval", value, accumulate,
+                            {accumulate(Accumulator::Count, value)});
+  }
+  const ExprPtr total = make_cast(sum_of_numbers(value, accumulate), kDouble);
+  return make_arithmetic(Arithmetic::Divide, total, accumulate(Accumulator::Count, value));
 }
 
 template <Accumulator Kind>
@@ -142,7 +172,7 @@ Type accumulated_type(Accumulator accumulator, Type argument) {
 const std::vector<AggregateFunction>& aggregate_functions() {
   static const std::vector<AggregateFunction> kTable = {
       {"count", plain<Accumulator::Count>},
-      {"sum", plain<Accumulator::Sum>},
+      {"sum", sum},
       {"min", plain<Accumulator::Min>},
       {"max", plain<Accumulator::Max>},
       {"any_value", plain<Accumulator::Any>},

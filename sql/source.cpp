@@ -32,8 +32,8 @@ std::string head_of(std::string_view text) {
 
 }  // namespace
 
-const size_t kMaxNesting = 1000;
-const size_t kMaxPlanHeight = 2000;
+const size_t kMaxNesting = 10'000;
+const size_t kMaxPlanHeight = 10'000;
 
 Error ErrorAt::shown_in(std::string_view source) const {
   std::string_view before = source.substr(0, position_);

@@ -16,7 +16,9 @@ WindowCall prepare_call(const Window& window, const Window::Output& output, Stre
   Emitter emitter = input.emitter();
   std::vector<Scalar> arguments;
   for (const ExprPtr& argument : output.arguments) {
-    arguments.push_back(emitter.value(argument));
+    const Scalar value = emitter.value(argument);
+    arguments.push_back(output.function == WindowFunction::StringAgg ? emitter.decode(value)
+                                                                     : value);
   }
   // The value and the default of lag or lead are copied to one field.
   if (arguments.size() > 2) {
@@ -34,7 +36,11 @@ WindowCall prepare_call(const Window& window, const Window::Output& output, Stre
 }
 
 bool is_exact_sum(const Window::Output& output) {
-  return accumulates(output, Accumulator::Sum) && output.column.type != kDouble;
+  return accumulates(output, Accumulator::Sum) && !output.column.type.is_float();
+}
+
+bool combines_bits(WindowFunction function) {
+  return function >= WindowFunction::BitAnd && function <= WindowFunction::BitXor;
 }
 
 Shape result_shape(const WindowCall& call, Int128 rows) {
@@ -47,7 +53,8 @@ Shape result_shape(const WindowCall& call, Int128 rows) {
     return {
         output.column.type, {0, std::clamp<Int128>(buckets.range.max, 0, rows)}, buckets.nullable};
   }
-  if (accumulates(output, Accumulator::WideSum)) {
+  if (accumulates(output, Accumulator::WideSum) || output.function == WindowFunction::StringAgg ||
+      combines_bits(output.function)) {
     return Shape::of(output.column.type, true);
   }
   Shape shape = call.arguments[0].shape;
@@ -69,6 +76,21 @@ void add_result(WindowCall& call, size_t rows, RowLayout& layout) {
               shape.physical(), call.blank.data());
 }
 
+void compute(WindowRows& rows, const WindowCall& call) {
+  const WindowFunction function = call.output.function;
+  if (function == WindowFunction::Accumulate) {
+    compute_window_aggregate(rows, call);
+  } else if (function == WindowFunction::StringAgg) {
+    compute_window_strings(rows, call);
+  } else if (combines_bits(function)) {
+    compute_window_bits(rows, call);
+  } else if (function >= WindowFunction::PercentileDisc) {
+    compute_window_percentile(rows, call);
+  } else {
+    compute_window_function(rows, call);
+  }
+}
+
 class WindowLowering {
  public:
   WindowLowering(Execution& execution, const Node& node)
@@ -80,16 +102,12 @@ class WindowLowering {
     for (WindowCall& call : calls_) {
       add_result(call, total_rows(sorter->spans()), layout_);
     }
-    const auto rows = std::make_shared<const WindowRows>(execution_, *sorter, layout_.stride(),
-                                                         partition_keys_, order_keys_);
+    const auto rows = std::make_shared<WindowRows>(execution_, *sorter, layout_.stride(),
+                                                   partition_keys_, order_keys_);
     sorter.reset();
     execution_.profile_of(node_).memory_bytes += rows->bytes();
     for (const WindowCall& call : calls_) {
-      if (call.output.function == WindowFunction::Accumulate) {
-        compute_window_aggregate(*rows, call);
-      } else {
-        compute_window_function(*rows, call);
-      }
+      compute(*rows, call);
     }
     return read(rows);
   }

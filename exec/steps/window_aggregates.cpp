@@ -111,6 +111,33 @@ struct Choosing {
   const WindowCall& call;
 };
 
+template <class T>
+struct CombiningBits {
+  using State = std::optional<T>;
+
+  State of(Address row) const {
+    const Field& field = call.arguments[0];
+    return has_value(row, field) ? State(read_at<T>(row + field.offset)) : State();
+  }
+
+  void add(State& state, const State& more) const {
+    if (state && more) {
+      const WindowFunction function = call.output.function;
+      state = function == WindowFunction::BitAnd  ? *state & *more
+              : function == WindowFunction::BitOr ? *state | *more
+                                                  : *state ^ *more;
+    } else if (more) {
+      state = more;
+    }
+  }
+
+  void put(Address row, const State& state) const {
+    state ? call.put(row, *state) : call.put_null(row);
+  }
+
+  const WindowCall& call;
+};
+
 template <class Operation>
 class SegmentTree {
  public:
@@ -159,20 +186,34 @@ class SegmentTree {
 template <class Operation>
 void accumulate(const WindowRows& rows, const Operation& operation) {
   const SegmentTree tree(rows, operation);
-  rows.for_each_place(
-      [&, state = typename Operation::State{}, covered = RowRange{}](const Place& place) mutable {
-        const RowRange frame = operation.call.framer.frame_of(rows, place);
-        if (frame.begin != covered.begin || frame.end < covered.end) {
-          state = {};
-          covered.end = frame.begin;
-        }
-        tree.add(state, {covered.end, frame.end});
-        covered = frame;
-        operation.put(rows[place.row], state);
-      });
+  const WindowCall& call = operation.call;
+  using State = Operation::State;
+  call.for_each_place(rows, [&, state = State{}, covered = RowRange{}](const Place& place) mutable {
+    const auto [first, current, last] = call.pieces_of(rows, place);
+    if (first.begin != covered.begin || first.end < covered.end) {
+      state = {};
+      covered.end = first.begin;
+    }
+    tree.add(state, {covered.end, first.end});
+    covered = first;
+    State whole = state;
+    if (call.output.exclusion != FrameExclusion::NoOthers) {
+      tree.add(whole, current);
+      tree.add(whole, last);
+    }
+    operation.put(rows[place.row], whole);
+  });
 }
 
 }  // namespace
+
+void compute_window_bits(const WindowRows& rows, const WindowCall& call) {
+  if (call.arguments[0].shape.physical() == Physical::Int32) {
+    accumulate(rows, CombiningBits<int32_t>{call});
+  } else {
+    accumulate(rows, CombiningBits<int64_t>{call});
+  }
+}
 
 void compute_window_aggregate(const WindowRows& rows, const WindowCall& call) {
   with_physical(call.arguments[0].shape.physical(), [&]<class T>(T) {

@@ -8,10 +8,26 @@
 namespace crosswind {
 
 struct WindowCall {
+  // As WindowRows::for_each_place, for the rows that are to have a result. The others get NULL.
+  template <class Visit>
+  void for_each_place(const WindowRows& rows, Visit visit) const {
+    rows.for_each_place([this, &rows, visit](const Place& place) mutable {
+      if (output.first_row_only && place.row != place.partition.begin) {
+        put_null(rows[place.row]);
+      } else {
+        visit(place);
+      }
+    });
+  }
+
+  FramePieces pieces_of(const WindowRows& rows, const Place& place) const {
+    return cut_out(framer.frame_of(rows, place), output.exclusion, place);
+  }
+
   // Only integers are converted: a result may be narrower than the variable that it was found in.
   template <class T>
   void put(Address row, T value) const {
-    if constexpr (std::is_same_v<T, double>) {
+    if constexpr (std::is_same_v<T, double> || std::is_same_v<T, StringView>) {
       write_at(row + result.offset, value);
     } else if (width == sizeof(int32_t)) {
       write_at(row + result.offset, static_cast<int32_t>(value));
@@ -48,5 +64,8 @@ struct WindowCall {
 // Each fills in the call's result for all rows.
 void compute_window_function(const WindowRows& rows, const WindowCall& call);
 void compute_window_aggregate(const WindowRows& rows, const WindowCall& call);
+void compute_window_bits(const WindowRows& rows, const WindowCall& call);
+void compute_window_strings(WindowRows& rows, const WindowCall& call);
+void compute_window_percentile(const WindowRows& rows, const WindowCall& call);
 
 }  // namespace crosswind

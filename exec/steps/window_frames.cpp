@@ -6,6 +6,52 @@ namespace crosswind {
 
 using Kind = FrameBound::Kind;
 
+FramePieces cut_out(RowRange frame, FrameExclusion exclusion, const Place& place) {
+  if (exclusion == FrameExclusion::NoOthers) {
+    return {frame};
+  }
+  const auto in_frame = [&](RowRange range) {
+    return RowRange{std::clamp(range.begin, frame.begin, frame.end),
+                    std::clamp(range.end, frame.begin, frame.end)};
+  };
+  const RowRange current = in_frame({place.row, place.row + 1});
+  const RowRange excluded =
+      exclusion == FrameExclusion::CurrentRow ? current : in_frame(place.peers);
+  return {RowRange{frame.begin, excluded.begin},
+          exclusion == FrameExclusion::Ties ? current : RowRange{},
+          RowRange{excluded.end, frame.end}};
+}
+
+CountedRows::CountedRows(const WindowRows& rows, const Field* field)
+    : all_(field == nullptr || !field->shape.nullable) {
+  if (!all_) {
+    totals_ = rows.running_totals([&](Address row) { return has_value(row, *field) ? 1 : 0; });
+  }
+}
+
+size_t CountedRows::count(const FramePieces& pieces) const {
+  return count(pieces[0]) + count(pieces[1]) + count(pieces[2]);
+}
+
+std::optional<size_t> CountedRows::nth(const FramePieces& pieces, size_t n) const {
+  if (n == 0) {
+    return std::nullopt;
+  }
+  for (const RowRange& piece : pieces) {
+    if (n > count(piece)) {
+      n -= count(piece);
+    } else if (all_) {
+      return piece.begin + n - 1;
+    } else {
+      // The total reaches the count just after the row.
+      const auto* totals = totals_.as<size_t>();
+      return std::lower_bound(totals + piece.begin, totals + piece.end, before(piece.begin) + n) -
+             totals - 1;
+    }
+  }
+  return std::nullopt;
+}
+
 Framer::Framer(const Window& window, const WindowFrame& frame, Stream& input, const Carry& carry)
     : unit_(frame.unit), start_{frame.start, &RowRange::begin}, end_{frame.end, &RowRange::end} {
   Emitter emitter = input.emitter();

@@ -1,9 +1,34 @@
 // Finds the frame of a row: in constant time, or by binary search for a RANGE with an offset.
 #pragma once
 
+#include <array>
+
 #include "exec/steps/window_rows.h"
 
 namespace crosswind {
+
+// What EXCLUDE leaves of a frame: the rows before those excluded, the current one, and those after.
+// Any may be empty. If nothing is excluded, the first is the whole frame.
+using FramePieces = std::array<RowRange, 3>;
+
+FramePieces cut_out(RowRange frame, FrameExclusion exclusion, const Place& place);
+
+// Counts and finds the rows in which a field has a value, or with no field all rows.
+class CountedRows {
+ public:
+  CountedRows(const WindowRows& rows, const Field* field);
+
+  size_t count(RowRange range) const { return before(range.end) - before(range.begin); }
+  size_t count(const FramePieces& pieces) const;
+  // Counts from 1, and gives nothing if there is no such row.
+  std::optional<size_t> nth(const FramePieces& pieces, size_t n) const;
+
+ private:
+  size_t before(size_t row) const { return all_ ? row : totals_.as<size_t>()[row]; }
+
+  bool all_;
+  Block totals_;
+};
 
 class Framer {
  public:

@@ -20,7 +20,7 @@ std::optional<size_t> count_at(Address row, const WindowCall& call) {
   const std::optional<int64_t> count = bigint_at(row, call.arguments.back());
   if (count && *count <= 0) {
     throw Error(ErrorKind::Data, "the count of {} must be greater than zero, not {}",
-                to_string(call.output.function), *count);
+                name_of(call.output.function), *count);
   }
   return count;
 }
@@ -45,14 +45,29 @@ void ntile(const WindowRows& rows, const WindowCall& call, const Place& place) {
   }
 }
 
-void lag_or_lead(const WindowRows& rows, const WindowCall& call, const Place& place) {
+// The row that is `offset` counted rows away, if the partition has it.
+std::optional<size_t> row_at_offset(const CountedRows& counted, const Place& place, int64_t offset,
+                                    bool backwards) {
+  if (offset == 0) {
+    return place.row;
+  }
+  const size_t distance = offset < 0 ? 0 - static_cast<size_t>(offset) : offset;
+  if (backwards == (offset < 0)) {
+    return counted.nth({RowRange{place.row + 1, place.partition.end}}, distance);
+  }
+  const RowRange before{place.partition.begin, place.row};
+  const size_t count = counted.count(before);
+  return distance <= count ? counted.nth({before}, count - distance + 1) : std::nullopt;
+}
+
+void lag_or_lead(const WindowRows& rows, const WindowCall& call, const CountedRows& counted,
+                 const Place& place) {
   const Address row = rows[place.row];
   const std::optional<int64_t> offset = bigint_at(row, call.arguments[1]);
-  // Whatever wraps around lands outside the partition.
-  const auto distance = static_cast<size_t>(offset.value_or(0));
-  const size_t target = call.output.function == Lag ? place.row - distance : place.row + distance;
-  if (offset && target >= place.partition.begin && target < place.partition.end) {
-    call.put_copy(row, rows[target], call.arguments[0]);
+  const std::optional<size_t> target =
+      offset ? row_at_offset(counted, place, *offset, call.output.function == Lag) : std::nullopt;
+  if (target) {
+    call.put_copy(row, rows[*target], call.arguments[0]);
   } else if (offset && call.arguments.size() > 2) {
     call.put_copy(row, row, call.arguments[2]);
   } else {
@@ -60,20 +75,32 @@ void lag_or_lead(const WindowRows& rows, const WindowCall& call, const Place& pl
   }
 }
 
-void value_in_frame(const WindowRows& rows, const WindowCall& call, const Place& place) {
-  const RowRange frame = call.framer.frame_of(rows, place);
+void value_in_frame(const WindowRows& rows, const WindowCall& call, const CountedRows& counted,
+                    const Place& place) {
+  const FramePieces pieces = call.pieces_of(rows, place);
   const WindowFunction function = call.output.function;
   const size_t nth = function == NthValue    ? count_at(rows[place.row], call).value_or(0)
-                     : function == LastValue ? frame.size()
+                     : function == LastValue ? counted.count(pieces)
                                              : 1;
-  const bool exists = nth >= 1 && nth <= frame.size();
-  call.put_copy(rows[place.row], exists ? rows[frame.begin + nth - 1] : nullptr, call.arguments[0]);
+  const std::optional<size_t> source = counted.nth(pieces, nth);
+  call.put_copy(rows[place.row], source ? rows[*source] : nullptr, call.arguments[0]);
+}
+
+// The argument whose NULLs are ignored, if any are.
+const Field* witness_of(const WindowCall& call) {
+  if (!call.output.ignore_nulls) {
+    return nullptr;
+  }
+  const WindowFunction function = call.output.function;
+  return function == FirstValue || function == LastValue ? &call.arguments.back()
+                                                         : &call.arguments.front();
 }
 
 }  // namespace
 
 void compute_window_function(const WindowRows& rows, const WindowCall& call) {
-  rows.for_each_place([&](const Place& place) {
+  const CountedRows counted(rows, witness_of(call));
+  call.for_each_place(rows, [&](const Place& place) {
     const Address row = rows[place.row];
     const size_t first = place.partition.begin;
     switch (call.output.function) {
@@ -91,9 +118,9 @@ void compute_window_function(const WindowRows& rows, const WindowCall& call) {
         return ntile(rows, call, place);
       case Lag:
       case Lead:
-        return lag_or_lead(rows, call, place);
+        return lag_or_lead(rows, call, counted, place);
       default:
-        return value_in_frame(rows, call, place);
+        return value_in_frame(rows, call, counted, place);
     }
   });
 }

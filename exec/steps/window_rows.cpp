@@ -42,6 +42,34 @@ void WindowRows::for_each_task(size_t count, const std::function<void(RowRange)>
   });
 }
 
+char* WindowRows::add_text(size_t bytes) {
+  return result_text_.emplace_back(bytes, execution_.budget()).as<char>();
+}
+
+StringArena& WindowRows::add_arena() { return result_arenas_.emplace_back(execution_.budget()); }
+
+Block WindowRows::running_totals(const std::function<size_t(Address)>& size_of) const {
+  Block block((size_ + 1) * sizeof(size_t), execution_.budget());
+  auto* const totals = block.as<size_t>();
+  std::vector<size_t> before_task(tasks_for(size_) + 1);
+  for_each_task(size_, [&](RowRange task) {
+    size_t total = 0;
+    for (size_t row = task.begin; row < task.end; ++row) {
+      totals[row] = total;
+      total += size_of((*this)[row]);
+    }
+    before_task[task.begin / kTaskRows + 1] = total;
+  });
+  std::partial_sum(before_task.begin(), before_task.end(), before_task.begin());
+  for_each_task(size_, [&](RowRange task) {
+    for (size_t row = task.begin; row < task.end; ++row) {
+      totals[row] += before_task[task.begin / kTaskRows];
+    }
+  });
+  totals[size_] = before_task.back();
+  return block;
+}
+
 // Flags the rows that differ in a key from the row before.
 void WindowRows::mark_changes(const std::vector<Field>& keys, bool* starts_run) const {
   for_each_task(size_, [&](RowRange task) {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <algorithm>
+#include <deque>
 
 #include "exec/steps/sorter.h"
 #include "exec/steps/unaligned.h"
@@ -57,6 +58,13 @@ class WindowRows {
   const Runs& groups() const { return groups_; }
   size_t bytes() const { return rows_.size() + partitions_.starts.size() + groups_.starts.size(); }
 
+  // Room for the text of results, which lasts as long as the rows.
+  char* add_text(size_t bytes);
+  StringArena& add_arena();
+
+  // For each row, and lastly for the end, the sum of `size_of` over the rows before it.
+  Block running_totals(const std::function<size_t(Address)>& size_of) const;
+
   // Cuts [0, count) into tasks, and runs them in parallel.
   void for_each_task(size_t count, const std::function<void(RowRange)>& run) const;
 
@@ -92,6 +100,8 @@ class WindowRows {
   size_t size_ = 0;
   Block rows_;
   std::vector<StringArena> text_;
+  std::vector<Block> result_text_;
+  std::deque<StringArena> result_arenas_;
   Runs partitions_;
   Runs groups_;
 };

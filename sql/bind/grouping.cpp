@@ -8,9 +8,23 @@ namespace {
 // A cast that merges no values can wait until after grouping. It has to for a DATE that is cast
 // to a TIMESTAMP, since comparisons and date functions look through that cast.
 const ExprPtr& without_casts(const ExprPtr& expr) {
-  const bool can_wait = expr->kind == ExprKind::Cast && expr->type != kDouble &&
+  const bool can_wait = expr->kind == ExprKind::Cast && !expr->type.is_float() &&
                         casts_implicitly(expr->children[0]->type, expr->type);
   return can_wait ? without_casts(expr->children[0]) : expr;
+}
+
+// People aggregate a sorted subquery and expect its order.
+WindowKeys::Ordering order_of(const Node& node) {
+  if (node.as<Map>() || node.as<Filter>() || node.as<Limit>()) {
+    return order_of(*node.inputs[0]);
+  }
+  WindowKeys::Ordering order;
+  if (const auto* sort = node.as<Sort>()) {
+    for (const auto& [column, descending, nulls_first] : sort->keys) {
+      order.push_back({make_column(column), descending, nulls_first});
+    }
+  }
+  return order;
 }
 
 }  // namespace
@@ -61,7 +75,32 @@ ExprPtr Grouping::mask_of(const Operands& arguments) {
   return make_column(sets_.masks.back().column);
 }
 
-ExprPtr Grouping::accumulate(Accumulator accumulator, ExprPtr argument, bool distinct) {
+ExprPtr Grouping::accumulate(Accumulator accumulator, ExprPtr argument) {
+  return add_output(accumulator, std::move(argument), false);
+}
+
+ExprPtr Grouping::accumulate_distinct(Accumulator accumulator, const ExprPtr& argument) {
+  return add_output(accumulator, argument, true);
+}
+
+ExprPtr Grouping::in_order(WindowKeys::Ordering order, Window::Output output) {
+  output.frame.end.kind = FrameBound::Kind::UnboundedFollowing;
+  output.first_row_only = true;
+  const WindowKeys keys{.order = order.empty() ? order_of(*input_) : std::move(order)};
+  return accumulate(Accumulator::Any, windows_.add(keys, std::move(output)));
+}
+
+ExprPtr Grouping::is_first_with(ExprList values) { return windows_.is_first({std::move(values)}); }
+
+ExprPtr Grouping::common_value(const ExprPtr& value) {
+  if (!reads_columns(value)) {
+    return value;
+  }
+  common_values_.columns.push_back({builder_.column("fraction", value->type), value});
+  return make_column(common_values_.columns.back().column);
+}
+
+ExprPtr Grouping::add_output(Accumulator accumulator, ExprPtr argument, bool distinct) {
   for (const Aggregate::Output& output : aggregate_.outputs) {
     if (output.accumulator == accumulator && output.distinct == distinct &&
         same(output.argument, argument)) {
@@ -74,11 +113,14 @@ ExprPtr Grouping::accumulate(Accumulator accumulator, ExprPtr argument, bool dis
   return make_column(column);
 }
 
-NodePtr Grouping::apply(NodePtr input, Scope& scope, const std::vector<ExprPtr*>& expressions) {
-  Projection projection(builder_, builder_.join_all(std::move(input), subqueries_));
+NodePtr Grouping::apply(Scope& scope, const std::vector<ExprPtr*>& expressions) {
+  Projection projection(builder_, builder_.join_all(input_, subqueries_));
   make_key_columns(projection);
   for (ExprPtr* expression : expressions) {
     *expression = lift(*expression, scope);
+  }
+  for (Map::Output& value : common_values_.columns) {
+    value.expression = lift(value.expression, scope);
   }
   for (Subquery& subquery : scope.subqueries) {
     subquery.node = lift(subquery.node);
@@ -91,8 +133,24 @@ NodePtr Grouping::apply(NodePtr input, Scope& scope, const std::vector<ExprPtr*>
       require_grouped(use);
     }
   }
+  if (!windows_.empty()) {
+    return group_after_windows(projection.finish());
+  }
   return sets_.count == 1 ? builder_.node(std::move(aggregate_), {projection.finish()})
                           : sets_.group(projection.finish(), std::move(aggregate_), builder_);
+}
+
+// The results of windows cannot be merged, so each grouping set needs its own copy of the rows.
+NodePtr Grouping::group_after_windows(NodePtr input) {
+  if (sets_.count > 1) {
+    std::vector<ExprPtr*> arguments = windows_.expressions();
+    for (Aggregate::Output& output : aggregate_.outputs) {
+      arguments.push_back(&output.argument);
+    }
+    input = sets_.copy_rows(std::move(input), aggregate_.keys, arguments, builder_);
+  }
+  input = windows_.apply(builder_.map(input, std::move(common_values_)), aggregate_.keys);
+  return builder_.node(std::move(aggregate_), {input});
 }
 
 void Grouping::make_key_columns(Projection& projection) {

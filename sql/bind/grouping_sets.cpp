@@ -4,7 +4,7 @@
 #include <ranges>
 
 #include "plan/partial_aggregates.h"
-#include "sql/bind/operand.h"
+#include "sql/bind/aggregate_call.h"
 
 namespace crosswind::sql {
 namespace {
@@ -52,10 +52,43 @@ NodePtr with_row_of_nulls(const NodePtr& groups, ColumnRef is_group,
   return builder.node(std::move(all), {real.finish(), nulls.finish()});
 }
 
+// The table of sets, and what is computed from it.
+struct SetTable {
+  Values sets;
+  Map blanking;
+  ExprPtr is_total;  // Null if every set has a key.
+};
+
+// Adds the keys that tell the copies' groups apart to those that all sets share.
+SetTable table_of(const GroupingSets& all, std::vector<ColumnRef>& group_keys,
+                  PlanBuilder& builder) {
+  const bool shares_keys = !group_keys.empty();
+  SetTable table{{.rows = std::vector<std::vector<Value>>(all.count)}};
+  group_keys.push_back(builder.column("set", kInteger));
+  add_column(table.sets, group_keys.back(), [](size_t set) { return set; });
+  for (const GroupingSets::Mask& mask : all.masks) {
+    group_keys.push_back(mask.column);
+    add_column(table.sets, mask.column, [&](size_t set) { return mask.values[set]; });
+  }
+  for (const GroupingSets::Key& key : all.keys) {
+    group_keys.push_back(key.output);
+    const ExprPtr kept = add_column(table.sets, builder.column("has_key", kBoolean),
+                                    [&](size_t set) { return key.in_set[set]; });
+    table.blanking.columns.push_back({key.output, only_where(kept, make_column(key.input))});
+  }
+  const auto is_total = [&](size_t set) {
+    return !shares_keys &&
+           std::ranges::none_of(all.keys, [&](const auto& key) { return key.in_set[set]; });
+  };
+  if (std::ranges::any_of(std::views::iota(size_t{0}, all.count), is_total)) {
+    table.is_total = add_column(table.sets, builder.column("is_total", kBoolean), is_total);
+  }
+  return table;
+}
+
 }  // namespace
 
 NodePtr GroupingSets::group(NodePtr input, Aggregate aggregate, PlanBuilder& builder) const {
-  const bool shares_keys = !aggregate.keys.empty();
   Aggregate finest{aggregate.keys};
   Map finish;
   Projection arguments(builder, std::move(input));
@@ -68,43 +101,45 @@ NodePtr GroupingSets::group(NodePtr input, Aggregate aggregate, PlanBuilder& bui
       split_output(output, finest, aggregate, finish.columns, builder.names());
     }
   }
-
-  Values sets{.rows = std::vector<std::vector<Value>>(count)};
-  aggregate.keys.push_back(builder.column("set", kInteger));
-  add_column(sets, aggregate.keys.back(), [](size_t set) { return set; });
-  for (const Mask& mask : masks) {
-    aggregate.keys.push_back(mask.column);
-    add_column(sets, mask.column, [&](size_t set) { return mask.values[set]; });
-  }
-  Map blanked;
   for (const Key& key : keys) {
     add_key(finest, key.input);
-    aggregate.keys.push_back(key.output);
-    const ExprPtr kept = add_column(sets, builder.column("has_key", kBoolean),
-                                    [&](size_t set) { return key.in_set[set]; });
-    blanked.columns.push_back(
-        {key.output, make_case({kept, make_column(key.input), null_constant(key.input.type)})});
   }
 
-  const auto is_total = [&](size_t set) {
-    return !shares_keys &&
-           std::ranges::none_of(keys, [&](const Key& key) { return key.in_set[set]; });
-  };
-  Operator blanking = std::move(blanked);
+  SetTable table = table_of(*this, aggregate.keys, builder);
+  Operator blanking = std::move(table.blanking);
   Operator merging = std::move(aggregate);
   NodePtr groups = builder.node(std::move(finest), {arguments.finish()});
   ExprPtr wanted = make_and({});
-  if (std::ranges::any_of(std::views::iota(size_t{0}, count), is_total)) {
+  if (table.is_total) {
     const ColumnRef is_group = builder.column("is_group", kBoolean);
     groups = with_row_of_nulls(groups, is_group, {&blanking, &merging}, builder);
-    wanted = make_or(
-        {make_column(is_group), add_column(sets, builder.column("is_total", kBoolean), is_total)});
+    wanted = make_or({make_column(is_group), table.is_total});
   }
   const NodePtr copies = builder.node(Join{JoinKind::Inner, conjuncts_of(wanted)},
-                                      {groups, builder.node(std::move(sets))});
+                                      {groups, builder.node(std::move(table.sets))});
   const NodePtr merged =
       builder.node(std::move(merging), {builder.node(std::move(blanking), {copies})});
   return builder.map(merged, std::move(finish));
+}
+
+// If there are no rows, an outer join gives each set of no keys one, in which no argument has a
+// value.
+NodePtr GroupingSets::copy_rows(NodePtr input, std::vector<ColumnRef>& group_keys,
+                                const std::vector<ExprPtr*>& arguments,
+                                PlanBuilder& builder) const {
+  SetTable table = table_of(*this, group_keys, builder);
+  const NodePtr sets = builder.node(std::move(table.sets));
+  if (!table.is_total) {
+    return builder.map(builder.node(Join(), {std::move(input), sets}), std::move(table.blanking));
+  }
+  Projection marked(builder, std::move(input));
+  const ExprPtr is_row = make_column(marked.add(make_constant(Value::boolean(true)), "is_row"));
+  for (ExprPtr* argument : arguments) {
+    *argument = only_where(is_row, *argument);
+  }
+  const NodePtr copies = builder.node(Join{JoinKind::Left}, {sets, marked.finish()});
+  return builder.map(builder.filter(copies, make_or({is_row, table.is_total})),
+                     std::move(table.blanking));
 }
 
 }  // namespace crosswind::sql

@@ -35,6 +35,10 @@ struct GroupingSets {
 
   // `aggregate` has the outputs, and the keys that all sets share.
   NodePtr group(NodePtr input, Aggregate aggregate, PlanBuilder& builder) const;
+  // Only the copying, for rows that cannot be grouped first. Adds the keys that tell the copies'
+  // groups apart to the shared ones, and adapts the `arguments` that are to read the copies.
+  NodePtr copy_rows(NodePtr input, std::vector<ColumnRef>& group_keys,
+                    const std::vector<ExprPtr*>& arguments, PlanBuilder& builder) const;
 
   size_t count = 1;
   std::vector<Key> keys;

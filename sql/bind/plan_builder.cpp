@@ -9,6 +9,7 @@ namespace {
 
 // Correlated WITH queries are copied for each reader, so a short text can ask for a huge plan.
 constexpr size_t kMaxOperators = 100'000;
+constexpr size_t kMaxJoinedTables = 1024;
 
 }  // namespace
 
@@ -16,21 +17,39 @@ bool contains(const std::vector<ColumnRef>& columns, ColumnId id) {
   return std::ranges::find(columns, id, &ColumnRef::id) != columns.end();
 }
 
-std::shared_ptr<Node> PlanBuilder::node(Operator op, std::vector<NodePtr> inputs) {
-  size_t below = 0;
+// Tables count as joined where a planner has to order them: also through subqueries in FROM.
+PlanBuilder::Size PlanBuilder::size_of(const Operator& op, const std::vector<NodePtr>& inputs) {
+  Size size;
   if (const auto* scan = std::get_if<SharedScan>(&op)) {
-    below = heights_[plan_.shared[scan->index].get()];
+    size.height = sizes_[plan_.shared[scan->index].get()].height;
   }
   for (const NodePtr& input : inputs) {
-    below = std::max(below, heights_[input.get()]);
+    size.height = std::max(size.height, sizes_[input.get()].height);
   }
-  if (below >= kMaxPlanHeight || ++nodes_ > kMaxOperators) {
+  ++size.height;
+  const auto* join = std::get_if<Join>(&op);
+  if (join || std::holds_alternative<Filter>(op) || std::holds_alternative<Map>(op)) {
+    size.joined_tables = sizes_[inputs[0].get()].joined_tables;
+  }
+  if (join && join->kind <= JoinKind::Full) {
+    size.joined_tables += sizes_[inputs[1].get()].joined_tables;
+  }
+  return size;
+}
+
+std::shared_ptr<Node> PlanBuilder::node(Operator op, std::vector<NodePtr> inputs) {
+  const Size size = size_of(op, inputs);
+  if (size.joined_tables > kMaxJoinedTables) {
+    throw Error(ErrorKind::Unsupported, "the query joins too many tables: the limit is {}",
+                kMaxJoinedTables);
+  }
+  if (size.height > kMaxPlanHeight || ++nodes_ > kMaxOperators) {
     throw Error(ErrorKind::Unsupported,
                 "the query is too large: a plan has at most {} operators, {} above one another",
                 kMaxOperators, kMaxPlanHeight);
   }
   auto node = std::make_shared<Node>(Node{std::move(op), std::move(inputs)});
-  heights_[node.get()] = below + 1;
+  sizes_[node.get()] = size;
   return node;
 }
 

@@ -53,9 +53,16 @@ class PlanBuilder {
   Plan finish(NodePtr root, std::vector<ResultColumn> result);
 
  private:
+  struct Size {
+    size_t height = 0;
+    size_t joined_tables = 1;
+  };
+
+  Size size_of(const Operator& op, const std::vector<NodePtr>& inputs);
+
   Plan plan_;
   std::deque<std::string> kept_;
-  std::unordered_map<const Node*, size_t> heights_;
+  std::unordered_map<const Node*, Size> sizes_;
   std::unordered_set<ExprPtr> written_;
   size_t nodes_ = 0;
 };

@@ -2,6 +2,7 @@
 // above it.
 #pragma once
 
+#include <chrono>
 #include <deque>
 #include <optional>
 #include <span>
@@ -51,7 +52,6 @@ namespace ast {
 struct Change;
 }
 
-class AggregateRows;
 struct AggregateCall;
 struct Recursion;
 struct WindowKeys;
@@ -162,11 +162,12 @@ class QueryBinder {
 
   // joins.cpp
   Source bind_join(const ast::JoinedTable& join, Position position, Scope* outer, Scope* lateral);
-  Source join_on(const ast::JoinedTable& join, Source left, Source right, Scope* outer);
+  Source join_on(const ast::JoinedTable& join, Source left, Source right, Scope* outer,
+                 Scope* lateral);
   Source join_using(const ast::JoinedTable& join, const std::vector<ast::Name>& names, Source left,
                     Source right);
   NodePtr make_join(ast::JoinedTable::Kind kind, NodePtr left, NodePtr right,
-                    const ExprPtr& condition, std::vector<Subquery> subqueries);
+                    const ExprPtr& condition);
   Source with_unmatched_right(Source left_join, const ast::JoinedTable& join, Scope* outer,
                               Scope* lateral);
   static void append_columns(NamedColumns& columns, const NamedColumns& more, Position position);
@@ -194,15 +195,9 @@ class QueryBinder {
   ExprPtr bind_grouping_call(const ast::Expression& call, Scope& scope);
   ExprPtr bind_fraction(const ast::Expression& call, Scope& scope);
   AggregateCall bind_aggregate_call(const ast::Expression& call, Scope& scope);
-  ExprPtr bind_aggregate(const ast::Expression& call, const AggregateFunction& function,
-                         Scope& scope);
-  ExprList bind_aggregate_arguments(const ast::Expression& call, const AggregateFunction& function,
-                                    Scope& scope);
 
   // windows.cpp
   ExprPtr bind_window_call(const ast::Expression& call, Scope& scope);
-  ExprPtr bind_window_function(const ast::Expression& call, Scope& scope,
-                               const std::function<ExprPtr(Window::Output)>& add);
   WindowFrame bind_frame(const ast::Frame& frame, const WindowKeys& keys, Position position);
   FrameBound bind_range_bound(const ast::Frame::Bound& bound, const WindowKeys& keys);
 
@@ -215,6 +210,8 @@ class QueryBinder {
   std::deque<CommonTable> common_tables_;
   CommonTable* innermost_common_table_ = nullptr;
   size_t depth_ = 0;
+  // What now() gives.
+  const std::chrono::system_clock::time_point started_ = std::chrono::system_clock::now();
   const TableDefinition* view_ = nullptr;  // The innermost whose text is being bound.
 };
 

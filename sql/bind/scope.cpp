@@ -2,7 +2,33 @@
 
 #include <algorithm>
 
+#include "sql/parse/token_stream.h"
+
 namespace crosswind::sql {
+namespace {
+
+template <class Matches>
+const NamedColumn* only_match(std::span<const NamedColumn> columns, Position position,
+                              const Matches& matches) {
+  const NamedColumn* found = nullptr;
+  for (const NamedColumn& column : columns) {
+    if (!matches(column)) {
+      continue;
+    }
+    if (found) {
+      const bool qualifying_helps =
+          found->table != column.table && !found->table.empty() && !column.table.empty();
+      fail_binding(position, "column \"{}\" is ambiguous{}", column.name,
+                   qualifying_helps ? fmt::format(": write {0}.{2} or {1}.{2}", found->table,
+                                                  column.table, column.name)
+                                    : "");
+    }
+    found = &column;
+  }
+  return found;
+}
+
+}  // namespace
 
 ColumnRef NamedColumn::read(PlanBuilder& builder) const {
   if (!scan) {
@@ -26,24 +52,20 @@ bool NamedColumn::is_of(std::string_view table_name, std::span<const std::string
          (path.size() < 2 || database == path.front());
 }
 
+bool NamedColumn::matches_any_case() const { return any_case; }
+
 const NamedColumn* Scope::find(std::string_view table, std::string_view name, Position position,
                                std::span<const std::string> path) const {
-  const NamedColumn* found = nullptr;
-  for (const NamedColumn& column : columns) {
-    if (column.name != name || (table.empty() ? column.merged : !column.is_of(table, path))) {
-      continue;
-    }
-    if (found) {
-      const bool qualifying_helps =
-          found->table != column.table && !found->table.empty() && !column.table.empty();
-      fail_binding(position, "column \"{}\" is ambiguous{}", name,
-                   qualifying_helps
-                       ? fmt::format(": write {0}.{2} or {1}.{2}", found->table, column.table, name)
-                       : "");
-    }
-    found = &column;
-  }
-  return found;
+  const auto in_view = [&](const NamedColumn& column) {
+    return table.empty() ? !column.merged : column.is_of(table, path);
+  };
+  const NamedColumn* exact = only_match(columns, position, [&](const NamedColumn& column) {
+    return column.name == name && in_view(column);
+  });
+  return exact ? exact : only_match(columns, position, [&](const NamedColumn& column) {
+    return column.matches_any_case() && lower_case(column.name) == lower_case(name) &&
+           in_view(column);
+  });
 }
 
 bool Scope::has_table(std::string_view table, std::span<const std::string> path) const {
@@ -59,13 +81,14 @@ ColumnRef Scope::use(const NamedColumn& column, Position position, PlanBuilder& 
 
 ColumnRef Scope::resolve(const ast::Expression& name, PlanBuilder& builder) {
   for (Scope* scope = this; scope; scope = scope->outer) {
-    if (const NamedColumn* column = scope->find(name.qualifier, name.text, name.position)) {
+    if (const NamedColumn* column =
+            scope->find(name.qualifier, name.text, name.position, name.path)) {
       const ColumnRef found = scope->use(*column, name.position, builder);
       scope->uses.back().in_subquery = scope != this;
       return found;
     }
     // A table hides any outer one of its name.
-    if (!name.qualifier.empty() && scope->has_table(name.qualifier)) {
+    if (!name.qualifier.empty() && scope->has_table(name.qualifier, name.path)) {
       break;
     }
   }
@@ -80,7 +103,7 @@ void Scope::fail_unknown(const ast::Expression& name) const {
       if (!column.table.empty()) {
         tables.emplace_back(column.table);
       }
-      if (name.qualifier.empty() || column.table == name.qualifier) {
+      if (name.qualifier.empty() || column.is_of(name.qualifier, name.path)) {
         names.emplace_back(column.name);
       }
     }
@@ -90,8 +113,12 @@ void Scope::fail_unknown(const ast::Expression& name) const {
                  suggestion(name.text, names));
   }
   if (names.empty() || name.kind == ast::Kind::Star) {
-    fail_binding(name.position, "no table \"{}\" is in view here{}", name.qualifier,
-                 suggestion(name.qualifier, tables));
+    std::string table;
+    for (const std::string& part : name.path) {
+      table += part + ".";
+    }
+    fail_binding(name.position, "no table \"{}\" is in view here{}", table + name.qualifier,
+                 name.path.empty() ? suggestion(name.qualifier, tables) : "");
   }
   fail_binding(name.position, "table \"{}\" has no column \"{}\"{}", name.qualifier, name.text,
                suggestion(name.text, names));

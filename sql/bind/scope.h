@@ -33,6 +33,7 @@ struct NamedColumn {
   // Whether the column is of the table that `table` and the `path` before it name.
   bool is_of(std::string_view table_name, std::span<const std::string> path) const;
 
+  bool matches_any_case() const;
   ColumnRef read(PlanBuilder& builder) const;
 };
 

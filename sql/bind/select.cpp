@@ -5,6 +5,7 @@
 //
 // with each subquery joined just below the operator that reads it.
 #include <algorithm>
+#include <cctype>
 
 #include "sql/bind/grouping.h"
 #include "sql/bind/query_binder.h"
@@ -21,8 +22,10 @@ std::string_view implied_name(const ast::Expression& expression) {
     case ast::Kind::Column:
       return expression.text;
     case ast::Kind::Call:
-      return expression.text == "||" || expression.text.ends_with("like") ? kUnnamed
-                                                                          : expression.text;
+      return !std::isalpha(static_cast<unsigned char>(expression.text[0])) ||
+                     expression.text.ends_with("like")
+                 ? kUnnamed
+                 : expression.text;
     case ast::Kind::Cast: {
       const std::string_view inner = implied_name(expression.children[0]);
       return inner == kUnnamed ? expression.text : inner;
@@ -83,7 +86,7 @@ Relation QueryBinder::bind_select(const ast::Select& select,
 
   std::vector<Item> items = expand_items(select, scope);
   const size_t width = items.size();
-  Grouping grouping(builder_);
+  Grouping grouping(builder_, node);
   bind_group_by(select, items, scope, grouping);
   scope.grouping = &grouping;
   ExprPtr having = bind_having(select, scope);
@@ -106,7 +109,7 @@ Relation QueryBinder::bind_select(const ast::Select& select,
       expressions.push_back(&item.value.expr);
     }
     expressions.insert(expressions.end(), {&having, &qualify});
-    node = grouping.apply(node, scope, expressions);
+    node = grouping.apply(scope, expressions);
   }
   node = builder_.filter(join_subqueries(Subquery::Stage::Having), having);
   node = windowing.apply(join_subqueries(Subquery::Stage::Windows));
@@ -183,14 +186,14 @@ std::vector<QueryBinder::Item> QueryBinder::expand_items(const ast::Select& sele
       continue;
     }
     const std::string& table = expression.qualifier;
-    if (!table.empty() && !scope.has_table(table)) {
+    if (!table.empty() && !scope.has_table(table, expression.path)) {
       scope.fail_unknown(expression);
     }
     if (scope.columns.empty()) {
       fail_binding(expression.position, "SELECT * needs a FROM clause");
     }
     for (const NamedColumn& column : scope.columns) {
-      if (table.empty() ? !column.merged : column.table == table) {
+      if (table.empty() ? !column.merged : column.is_of(table, expression.path)) {
         items.push_back({column.name, unbound, nullptr, &column});
       }
     }
@@ -284,7 +287,8 @@ Relation QueryBinder::project(NodePtr input, std::span<const Item> items) {
     // A literal that is a key of grouping sets has become a column.
     const bool untyped = value.untyped && value.expr->kind == ExprKind::Constant;
     relation.outputs.push_back({item.name, projection.add(value.expr, item.name), value.position,
-                                untyped ? value.expr : nullptr});
+                                untyped ? value.expr : nullptr,
+                                item.column && item.column->matches_any_case()});
   }
   relation.node = projection.finish();
   return relation;

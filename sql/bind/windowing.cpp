@@ -19,9 +19,21 @@ bool same_bound(const FrameBound& a, const FrameBound& b) {
 }
 
 bool same_call(const Window::Output& a, const Window::Output& b) {
-  return a.function == b.function && a.accumulator == b.accumulator &&
-         std::ranges::equal(a.arguments, b.arguments, same) && a.frame.unit == b.frame.unit &&
-         same_bound(a.frame.start, b.frame.start) && same_bound(a.frame.end, b.frame.end);
+  return a.function == b.function && a.accumulator == b.accumulator && a.exclusion == b.exclusion &&
+         a.ignore_nulls == b.ignore_nulls && std::ranges::equal(a.arguments, b.arguments, same) &&
+         a.frame.unit == b.frame.unit && same_bound(a.frame.start, b.frame.start) &&
+         same_bound(a.frame.end, b.frame.end);
+}
+
+void add_expressions(Window::Output& output, std::vector<ExprPtr*>& all) {
+  for (ExprPtr& argument : output.arguments) {
+    all.push_back(&argument);
+  }
+  for (FrameBound* bound : {&output.frame.start, &output.frame.end}) {
+    if (bound->limit) {
+      all.insert(all.end(), {&bound->key, &bound->limit});
+    }
+  }
 }
 
 }  // namespace
@@ -60,9 +72,19 @@ Windowing::Parts Windowing::parts_of(const ast::Window& written) const {
 }
 
 ExprPtr Windowing::add(const WindowKeys& keys, Window::Output output) {
+  return add_to(windows_, keys, std::move(output));
+}
+
+ExprPtr Windowing::is_first(const WindowKeys& keys) {
+  const ExprPtr number = add_to(numberings_, keys, {{.type = kBigInt}, WindowFunction::RowNumber});
+  return make_compare(Comparison::Equal, number, make_constant(Value::of(kBigInt, 1)));
+}
+
+ExprPtr Windowing::add_to(std::vector<Calls>& windows, const WindowKeys& keys,
+                          Window::Output output) {
   const auto window =
-      std::ranges::find_if(windows_, [&](const Calls& one) { return same_keys(one.keys, keys); });
-  auto& outputs = (window == windows_.end() ? windows_.emplace_back(keys) : *window).outputs;
+      std::ranges::find_if(windows, [&](const Calls& one) { return same_keys(one.keys, keys); });
+  auto& outputs = (window == windows.end() ? windows.emplace_back(keys) : *window).outputs;
   for (const Window::Output& earlier : outputs) {
     if (same_call(earlier, output)) {
       return make_column(earlier.column);
@@ -70,44 +92,41 @@ ExprPtr Windowing::add(const WindowKeys& keys, Window::Output output) {
   }
   const bool accumulates = output.function == WindowFunction::Accumulate;
   output.column = builder_.column(
-      accumulates ? to_string(output.accumulator) : to_string(output.function), output.column.type);
+      accumulates ? to_string(output.accumulator) : name_of(output.function), output.column.type);
   return make_column(outputs.emplace_back(std::move(output)).column);
 }
 
 std::vector<ExprPtr*> Windowing::expressions() {
   std::vector<ExprPtr*> all;
-  for (auto& [keys, outputs] : windows_) {
-    for (ExprPtr& key : keys.partition) {
-      all.push_back(&key);
-    }
-    for (WindowKeys::Order& key : keys.order) {
-      all.push_back(&key.expression);
-    }
-    for (Window::Output& output : outputs) {
-      for (ExprPtr& argument : output.arguments) {
-        all.push_back(&argument);
+  for (std::vector<Calls>* windows : {&numberings_, &windows_}) {
+    for (auto& [keys, outputs] : *windows) {
+      for (ExprPtr& key : keys.partition) {
+        all.push_back(&key);
       }
-      for (FrameBound* bound : {&output.frame.start, &output.frame.end}) {
-        if (bound->limit) {
-          all.insert(all.end(), {&bound->key, &bound->limit});
-        }
+      for (WindowKeys::Order& key : keys.order) {
+        all.push_back(&key.expression);
+      }
+      for (Window::Output& output : outputs) {
+        add_expressions(output, all);
       }
     }
   }
   return all;
 }
 
-NodePtr Windowing::apply(NodePtr input) {
-  for (auto& [keys, outputs] : std::exchange(windows_, {})) {
-    Projection projection(builder_, input);
-    Window window{.outputs = std::move(outputs)};
-    for (const ExprPtr& key : keys.partition) {
-      window.partition.push_back(projection.add(key, "partition"));
+NodePtr Windowing::apply(NodePtr input, const std::vector<ColumnRef>& common_keys) {
+  for (std::vector<Calls>* windows : {&numberings_, &windows_}) {
+    for (auto& [keys, outputs] : std::exchange(*windows, {})) {
+      Projection projection(builder_, input);
+      Window window{.partition = common_keys, .outputs = std::move(outputs)};
+      for (const ExprPtr& key : keys.partition) {
+        window.partition.push_back(projection.add(key, "partition"));
+      }
+      for (const auto& [key, descending, nulls_first] : keys.order) {
+        window.order.push_back({projection.add(key, "order"), descending, nulls_first});
+      }
+      input = builder_.node(std::move(window), {projection.finish()});
     }
-    for (const auto& [key, descending, nulls_first] : keys.order) {
-      window.order.push_back({projection.add(key, "order"), descending, nulls_first});
-    }
-    input = builder_.node(std::move(window), {projection.finish()});
   }
   return input;
 }

@@ -17,13 +17,15 @@ struct WindowKeys {
     bool nulls_first = false;
   };
 
+  using Ordering = std::vector<Order>;
+
   ExprList partition;
-  std::vector<Order> order;
+  Ordering order;
 };
 
 class Windowing {
  public:
-  Windowing(PlanBuilder& builder, std::span<const ast::NamedWindow> named);
+  explicit Windowing(PlanBuilder& builder, std::span<const ast::NamedWindow> named = {});
 
   // The window that takes each part from `written` or from a named one that it builds on.
   struct Parts {
@@ -35,9 +37,13 @@ class Windowing {
 
   // Gives the output a column, of the type that it has. Identical calls are merged.
   ExprPtr add(const WindowKeys& keys, Window::Output output);
+  // True in the first row of each partition. The arguments and keys of other calls may read it.
+  ExprPtr is_first(const WindowKeys& keys);
+  bool empty() const { return windows_.empty() && numberings_.empty(); }
   // All that the calls read.
   std::vector<ExprPtr*> expressions();
-  NodePtr apply(NodePtr input);
+  // All windows are also partitioned by `common_keys`.
+  NodePtr apply(NodePtr input, const std::vector<ColumnRef>& common_keys = {});
 
  private:
   struct Calls {
@@ -45,8 +51,11 @@ class Windowing {
     std::vector<Window::Output> outputs;
   };
 
+  ExprPtr add_to(std::vector<Calls>& windows, const WindowKeys& keys, Window::Output output);
+
   PlanBuilder& builder_;
   std::unordered_map<std::string_view, Parts> named_;
+  std::vector<Calls> numberings_;  // For is_first(). They run before the others.
   std::vector<Calls> windows_;
 };
 

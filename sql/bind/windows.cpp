@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "expression/evaluate.h"
+#include "sql/bind/frame_rows.h"
 #include "sql/bind/query_binder.h"
-#include "sql/bind/windowing.h"
 
 namespace crosswind::sql {
 namespace {
@@ -25,7 +25,7 @@ constexpr Signature kSignatures[] = {
 
 const Signature* find_signature(std::string_view name) {
   const auto* found = std::ranges::find(
-      kSignatures, name, [](const Signature& signature) { return to_string(signature.function); });
+      kSignatures, name, [](const Signature& signature) { return name_of(signature.function); });
   return found == std::end(kSignatures) ? nullptr : found;
 }
 
@@ -43,7 +43,7 @@ Window::Output output_of(WindowFunction function, const Operands& operands) {
   if (function == Ntile) {
     arguments = {as_count(operands[0])};
   } else if (operands.size() == 3) {
-    const ExprList values = cast_together(Operands{operands[0], operands[2]}, to_string(function));
+    const ExprList values = cast_together(Operands{operands[0], operands[2]}, name_of(function));
     arguments = {values[0], as_count(operands[1]), values[1]};
   } else if (operands.size() == 2) {
     arguments = {operands[0].expr, as_count(operands[1])};
@@ -56,6 +56,27 @@ Window::Output output_of(WindowFunction function, const Operands& operands) {
                     : arguments.empty()                             ? kBigInt
                                                                     : arguments[0]->type;
   return {{.type = type}, function, std::move(arguments)};
+}
+
+// The function of a call that is no aggregate's.
+WindowFunction checked_function(const ast::Expression& call) {
+  const Signature* signature = find_signature(call.text);
+  if (!signature) {
+    fail_binding(call.position, "OVER needs a window function or an aggregate, and {} is neither",
+                 call.text);
+  }
+  if (call.distinct || call.filter || (call.options && !call.options->order_by.empty())) {
+    fail_binding(call.position, "{} needs an aggregate function, and {} is none",
+                 call.distinct ? "DISTINCT"
+                 : call.filter ? "FILTER"
+                               : "ORDER BY",
+                 call.text);
+  }
+  if (call.options && signature->function < Lag) {
+    fail_binding(call.position, "{} takes neither IGNORE NULLS nor RESPECT NULLS", call.text);
+  }
+  check_argument_count(call, signature->min_arguments, signature->max_arguments);
+  return signature->function;
 }
 
 }  // namespace
@@ -78,12 +99,20 @@ ExprPtr QueryBinder::bind_window_call(const ast::Expression& call, Scope& scope)
   for (const auto& [key, descending, nulls_first] : parts.order_by) {
     keys.order.push_back({bind(key, scope).expr, descending, nulls_first});
   }
-  const WindowFrame frame =
-      parts.frame ? bind_frame(*parts.frame, keys, call.over->position) : WindowFrame{};
-  ExprPtr result = bind_window_function(call, scope, [&](Window::Output output) {
-    output.frame = output.function >= FirstValue ? frame : WindowFrame{};
-    return windowing->add(keys, std::move(output));
-  });
+  FrameRows rows(*windowing, keys,
+                 parts.frame ? bind_frame(*parts.frame, keys, call.over->position) : WindowFrame{},
+                 parts.frame ? parts.frame->exclusion : FrameExclusion::NoOthers);
+  ExprPtr result;
+  if (find_aggregate(call.text)) {
+    AggregateCall aggregate = bind_aggregate_call(call, scope);
+    aggregate.fraction = bind_fraction(call, scope);
+    result = aggregate.over(rows);
+  } else {
+    const WindowFunction function = checked_function(call);
+    Window::Output output = output_of(function, bind_each(call.children, scope));
+    output.ignore_nulls = call.options && call.options->ignore_nulls == true;
+    result = rows.add(std::move(output));
+  }
 
   for (Subquery& subquery : std::span(scope.subqueries).subspan(earlier_subqueries)) {
     subquery.stage = Subquery::Stage::Windows;
@@ -91,32 +120,6 @@ ExprPtr QueryBinder::bind_window_call(const ast::Expression& call, Scope& scope)
   scope.clause = clause;
   scope.windowing = windowing;
   return result;
-}
-
-ExprPtr QueryBinder::bind_window_function(const ast::Expression& call, Scope& scope,
-                                          const std::function<ExprPtr(Window::Output)>& add) {
-  if (call.distinct) {
-    fail_unsupported(call.position, "DISTINCT arguments of window functions");
-  }
-  const auto& aggregates = aggregate_functions();
-  if (const auto aggregate = std::ranges::find(aggregates, call.text, &AggregateFunction::name);
-      aggregate != aggregates.end()) {
-    return aggregate->formula(bind_aggregate_arguments(call, *aggregate, scope),
-                              [&](Accumulator accumulator, const ExprPtr& input) {
-                                const Type type = accumulated_type(accumulator, input->type);
-                                return add({{.type = type}, Accumulate, {input}, {}, accumulator});
-                              });
-  }
-  const Signature* signature = find_signature(call.text);
-  if (!signature) {
-    fail_binding(call.position, "OVER needs a window function or an aggregate, and {} is neither",
-                 call.text);
-  }
-  if (call.filter) {
-    fail_binding(call.position, "FILTER needs an aggregate function, and {} is none", call.text);
-  }
-  check_argument_count(call, signature->min_arguments, signature->max_arguments);
-  return add(output_of(signature->function, bind_each(call.children, scope)));
 }
 
 WindowFrame QueryBinder::bind_frame(const ast::Frame& frame, const WindowKeys& keys,
@@ -163,13 +166,13 @@ FrameBound QueryBinder::bind_range_bound(const ast::Frame::Bound& bound, const W
 
   // The offset shows its sign in where it takes zero.
   const ExprPtr step =
-      moved(make_constant(type == kDouble ? Value::real(0) : Value::of(type, 0)), true);
+      moved(make_constant(type.is_float() ? Value::parse(type, "0") : Value::of(type, 0)), true);
   if (!scope.subqueries.empty()) {
     fail_unsupported(position, "subqueries in a frame's offset");
   }
   const Value size = evaluate(step);
   if (size.is_null() ||
-      (size.type() == kDouble ? size.as_double() < 0 || !std::isfinite(size.as_double())
+      (size.type().is_float() ? size.as_double() < 0 || !std::isfinite(size.as_double())
                               : size.as_integer() < 0)) {
     fail_binding(position, "a frame's offset must be finite, and neither negative nor NULL");
   }

@@ -95,6 +95,7 @@ class Grammar : protected TokenStream {
   ast::Expression is_test(ast::Expression left);
   ast::Expression membership(ast::Expression left);
   ast::Expression between(ast::Expression left, Position where);
+  ast::Expression overlaps(ast::Expression left, Position where);
   ast::Expression any(ast::Expression left, Comparison comparison, Position where);
 
   // primaries.cpp
@@ -108,6 +109,7 @@ class Grammar : protected TokenStream {
   void call_order(ast::Expression& call, bool within_group);
   void null_treatment(ast::Expression& call);
   void substring_arguments(ast::Expression& call);
+  void interval_arguments(ast::Expression& call);
   void trim_arguments(ast::Expression& call);
 
   // types.cpp

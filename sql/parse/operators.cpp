@@ -38,6 +38,12 @@ constexpr std::pair<std::string_view, Precedence> kPrecedences[] = {
     {"like", Precedence::Membership},
     {"ilike", Precedence::Membership},
     {"similar", Precedence::Membership},
+    {"overlaps", Precedence::Membership},
+    {"&", Precedence::Concatenation},
+    {"|", Precedence::Concatenation},
+    {"#", Precedence::Concatenation},
+    {"<<", Precedence::Concatenation},
+    {">>", Precedence::Concatenation},
     {"~", Precedence::Concatenation},
     {"~*", Precedence::Concatenation},
     {"!~", Precedence::Concatenation},
@@ -111,6 +117,9 @@ ast::Expression Grammar::prefixed() {
   if (accept("not")) {
     return syntax_node(Kind::Not, where, expression(Precedence::Not));
   }
+  if (accept("~")) {
+    return call_node("~", where, expression(Precedence::Concatenation));
+  }
   if (accept("+")) {
     return expression(Precedence::Sign);
   }
@@ -152,7 +161,7 @@ ast::Expression Grammar::infix(ast::Expression left, Precedence precedence) {
         literal_node(Kind::String, symbol.position, symbol.text.ends_with('*') ? "i" : ""));
     return negated_if(symbol.text.starts_with('!'), std::move(node));
   } else {
-    node.text = precedence == Precedence::Power ? "power" : "||";
+    node.text = precedence == Precedence::Power ? "power" : symbol.text;
   }
   return node;
 }
@@ -202,6 +211,9 @@ ast::Expression Grammar::membership(ast::Expression left) {
   if (accept("between")) {
     return negated_if(negated, between(std::move(left), where));
   }
+  if (accept("overlaps")) {
+    return negated_if(negated, overlaps(std::move(left), where));
+  }
   if (!accept("in")) {
     ast::Expression like = call_node(label().text, where, std::move(left));
     if (like.text == "similar") {
@@ -219,6 +231,18 @@ ast::Expression Grammar::membership(ast::Expression left) {
   ast::Expression in{Kind::InList, where, parenthesized([&] { return expression_list(); })};
   in.children.insert(in.children.begin(), std::move(left));
   return negated_if(negated, std::move(in));
+}
+
+ast::Expression Grammar::overlaps(ast::Expression left, Position where) {
+  ast::Expression right = expression(Precedence::Membership);
+  for (const ast::Expression* period : {&left, &right}) {
+    if (period->kind != Kind::Row || period->children.size() != 2) {
+      throw ErrorAt(period->position, ErrorKind::Syntax,
+                    "each side of OVERLAPS is (start, end) or (start, length)");
+    }
+  }
+  return call_node("overlaps", where, std::move(left.children[0]), std::move(left.children[1]),
+                   std::move(right.children[0]), std::move(right.children[1]));
 }
 
 ast::Expression Grammar::between(ast::Expression left, Position where) {

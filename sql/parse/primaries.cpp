@@ -1,7 +1,20 @@
 // What operators apply to: literals, columns, calls, CASE, rows and subqueries.
+#include <algorithm>
+#include <charconv>
+
 #include "sql/parse/grammar.h"
 
 namespace crosswind::sql {
+namespace {
+
+ast::CallOptions& options_of(ast::Expression& call) {
+  if (!call.options) {
+    call.options = std::make_unique<ast::CallOptions>();
+  }
+  return *call.options;
+}
+
+}  // namespace
 
 using ast::Kind;
 
@@ -12,6 +25,9 @@ ast::Expression Grammar::primary() {
   }
   if (peek().kind == TokenKind::String) {
     return literal_node(Kind::String, where, string());
+  }
+  if (peek().kind == TokenKind::Parameter) {
+    return parameter();
   }
   if (next_is("(")) {
     return row_or_subquery();
@@ -41,8 +57,6 @@ ast::Expression Grammar::primary() {
   }
   if (!next_is_name() && !(next_is_any({"left", "right"}) && next_is("(", 1))) {
     refuse("default", "column defaults");
-    refuse("$", "parameters");
-    refuse("?", "parameters");
     fail_expected("an expression");
   }
   return next_is("(", 1) ? call() : column();
@@ -58,17 +72,41 @@ ast::Expression Grammar::row_or_subquery() {
                            : ast::Expression{Kind::Row, where, std::move(items)};
 }
 
+// Question marks count through the whole script.
+ast::Expression Grammar::parameter() {
+  const Token& token = advance();
+  size_t number = 0;
+  if (token.text == "?") {
+    number = ++question_marks_;
+  } else {
+    std::from_chars(token.text.begin() + 1, token.text.end(), number);
+    highest_parameter_ = std::max(highest_parameter_, number);
+  }
+  if (number == 0) {
+    throw ErrorAt(token.position, ErrorKind::Syntax, "there is no parameter {}", token.text);
+  }
+  if (question_marks_ > 0 && highest_parameter_ > 0) {
+    throw ErrorAt(token.position, ErrorKind::Syntax, "write all parameters as ? or all as $n");
+  }
+  return literal_node(Kind::Parameter, token.position, std::to_string(number));
+}
+
+// [[[database.]schema.]table.]column, where a table's column may be a star.
 ast::Expression Grammar::column() {
-  if (next_is_any({"current_date", "current_time", "current_timestamp"})) {
-    fail_unsupported(position(), "functions that read the clock");
+  if (next_is_any(
+          {"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"})) {
+    const ast::Name function = label();
+    return call_node(function.text, function.position);
   }
   ast::Expression column{Kind::Column, position()};
   column.text = label().text;
-  if (accept(".")) {
+  while (column.kind == Kind::Column && column.path.size() < 2 && accept(".")) {
+    if (!column.qualifier.empty()) {
+      column.path.push_back(std::move(column.qualifier));
+    }
     column.qualifier = std::move(column.text);
     column.kind = accept("*") ? Kind::Star : Kind::Column;
     column.text = column.kind == Kind::Star ? "" : label().text;
-    refuse(".", "schemas");
   }
   return column;
 }
@@ -91,36 +129,53 @@ ast::Expression Grammar::case_expression() {
 }
 
 ast::Expression Grammar::call() {
-  const auto refuse_null_treatment = [&] {
-    if (next_is_any({"ignore", "respect"}) && next_is("nulls", 1)) {
-      fail_unsupported(position(), "IGNORE NULLS and RESPECT NULLS");
-    }
-  };
   ast::Expression call{Kind::Call, position()};
   call.text = label().text;
   expect("(");
   if (!next_is(")")) {
     arguments(call);
   }
-  refuse("order", "ordered aggregates");
-  refuse_null_treatment();
+  if (next_is("order")) {
+    call_order(call, false);
+  }
+  null_treatment(call);
   expect(")");
-  if (next_is("within") && next_is("group", 1)) {
-    fail_unsupported(position(), "ordered aggregates");
+  if (accept("within", "group")) {
+    expect("(");
+    call_order(call, true);
+    expect(")");
   }
   if (accept("filter", "(")) {
     expect("where");
     call.filter = std::make_unique<ast::Expression>(expression());
     expect(")");
   }
-  refuse_null_treatment();
+  null_treatment(call);
   if (accept("over")) {
     call.over = std::make_unique<ast::Window>(over());
   }
-  if (call.text == "row" && !call.over) {
+  if (call.text == "row" && !call.over && !call.options) {
     call.kind = Kind::Row;
   }
   return call;
+}
+
+void Grammar::call_order(ast::Expression& call, bool within_group) {
+  ast::CallOptions& options = options_of(call);
+  if (within_group && (call.distinct || !options.order_by.empty())) {
+    throw ErrorAt(position(), ErrorKind::Syntax,
+                  "a call with WITHIN GROUP has neither DISTINCT nor another ORDER BY");
+  }
+  expect("order");
+  expect("by");
+  options.order_by = comma_list([&] { return order_item(); });
+  options.within_group = within_group;
+}
+
+void Grammar::null_treatment(ast::Expression& call) {
+  if (const bool ignore = accept("ignore", "nulls"); ignore || accept("respect", "nulls")) {
+    options_of(call).ignore_nulls = ignore;
+  }
 }
 
 void Grammar::arguments(ast::Expression& call) {
@@ -146,6 +201,8 @@ void Grammar::arguments(ast::Expression& call) {
     }
   } else if (call.text == "trim") {
     trim_arguments(call);
+  } else if (call.text == "make_interval") {
+    interval_arguments(call);
   } else if (accept("*")) {
     call.children.push_back(syntax_node(Kind::Star, where));
   } else {
@@ -163,6 +220,32 @@ void Grammar::substring_arguments(ast::Expression& call) {
     if (accept("for")) {
       call.children.push_back(expression());
     }
+  }
+}
+
+// make_interval(1, days => 3). The fields that are left out are zero.
+void Grammar::interval_arguments(ast::Expression& call) {
+  const std::vector<std::string> fields = {"years", "months", "weeks", "days",
+                                           "hours", "mins",   "secs"};
+  std::vector<std::optional<ast::Expression>> values;
+  bool named = false;
+  do {
+    size_t field = values.size();
+    if (named || next_is("=>", 1)) {
+      named = true;
+      field = std::ranges::find(fields, key()) - fields.begin();
+      if (field == fields.size() || (field < values.size() && values[field])) {
+        fail_expected("the name of a field that has no value yet", fields);
+      }
+      advance();
+      expect("=>");
+    }
+    values.resize(std::max(values.size(), field + 1));
+    values[field] = expression();
+  } while (accept(","));
+  for (std::optional<ast::Expression>& value : values) {
+    call.children.push_back(value ? std::move(*value)
+                                  : literal_node(Kind::Number, call.position, "0"));
   }
 }
 

@@ -3,16 +3,25 @@
 #include <algorithm>
 #include <charconv>
 
+#include "sql/quoting.h"
+
 namespace crosswind::sql {
 namespace {
 
-std::string unquoted(std::string_view text) {
-  const char quote = text.front();
-  std::string plain;
-  for (size_t i = 1; i + 1 < text.size(); i += text[i] == quote ? 2 : 1) {
-    plain += text[i];
+// Syntax trees take about a hundred times the memory of their text.
+constexpr size_t kMaxStatementBytes = size_t{16} << 20;
+
+void check_statement_sizes(const std::vector<Token>& tokens) {
+  const Token* first = tokens.data();
+  for (const Token& token : tokens) {
+    if (token.text == ";") {
+      first = &token + 1;
+    } else if (token.kind != TokenKind::End &&
+               token.position + token.text.size() - first->position > kMaxStatementBytes) {
+      throw ErrorAt(first->position, ErrorKind::Unsupported,
+                    "the statement is too long: the limit is {} MiB", kMaxStatementBytes >> 20);
+    }
   }
-  return plain;
 }
 
 std::string describe(const Token& token) {
@@ -45,6 +54,7 @@ TokenStream::TokenStream(std::string_view source)
     : folded_(lower_case(source)),
       tokens_(tokenize(source)),
       closing_(tokens_.size(), tokens_.size() - 1) {
+  check_statement_sizes(tokens_);
   std::vector<size_t> open;
   for (size_t i = 0; i < tokens_.size(); ++i) {
     if (tokens_[i].text == "(") {
@@ -102,7 +112,7 @@ ast::Name TokenStream::label() {
   if (!quoted && peek().kind != TokenKind::Word) {
     fail_expected("a name");
   }
-  ast::Name name{quoted ? unquoted(peek().text) : std::string(key()), position()};
+  ast::Name name{quoted ? unquoted(peek()) : std::string(key()), position()};
   advance();
   return name;
 }
@@ -111,7 +121,7 @@ std::string TokenStream::string() {
   if (peek().kind != TokenKind::String) {
     fail_expected("a string in single quotes");
   }
-  return unquoted(advance().text);
+  return unquoted(advance());
 }
 
 int TokenStream::integer() {

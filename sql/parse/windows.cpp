@@ -55,11 +55,26 @@ ast::Frame Grammar::frame() {
       frame.end.kind == Bound::UnboundedPreceding) {
     throw ErrorAt(where, ErrorKind::Syntax, "this frame ends before it starts");
   }
-  if (accept("exclude", "no")) {
-    expect("others");
+  if (accept("exclude")) {
+    frame.exclusion = frame_exclusion();
   }
-  refuse("exclude", "frames with EXCLUDE");
   return frame;
+}
+
+FrameExclusion Grammar::frame_exclusion() {
+  if (accept("current", "row")) {
+    return FrameExclusion::CurrentRow;
+  }
+  if (accept("group")) {
+    return FrameExclusion::Group;
+  }
+  if (accept("ties")) {
+    return FrameExclusion::Ties;
+  }
+  if (!accept("no", "others")) {
+    fail_expected("CURRENT ROW, GROUP, TIES or NO OTHERS");
+  }
+  return FrameExclusion::NoOthers;
 }
 
 ast::Frame::Bound Grammar::frame_bound() {

@@ -11,10 +11,10 @@ using testing::HasSubstr;
 // Operators in prefix form, which shows what binds to what.
 std::string shape(const ast::Expression& node) {
   static const std::map<Kind, std::string> kNames = {
-      {Kind::And, "and"},       {Kind::Or, "or"},          {Kind::Not, "not"},
-      {Kind::Negate, "negate"}, {Kind::Compare, "cmp"},    {Kind::IsNull, "isnull"},
-      {Kind::InList, "in"},     {Kind::Any, "any"},        {Kind::Between, "between"},
-      {Kind::Row, "row"},       {Kind::Subquery, "query"}, {Kind::Interval, "interval"}};
+      {Kind::And, "and"},       {Kind::Or, "or"},         {Kind::Not, "not"},
+      {Kind::Negate, "negate"}, {Kind::Compare, "cmp"},   {Kind::IsNull, "isnull"},
+      {Kind::InList, "in"},     {Kind::Any, "any"},       {Kind::Between, "between"},
+      {Kind::Row, "row"},       {Kind::Subquery, "query"}};
   std::string text = kNames.contains(node.kind) ? kNames.at(node.kind) : node.text;
   if (node.kind == Kind::Arithmetic) {
     text = "+-*/%"[static_cast<size_t>(std::get<Arithmetic>(node.detail))];
@@ -78,19 +78,6 @@ TEST(Parser, SpecialFormsAreCalls) {
 TEST(Parser, FoldsOnlyUnquotedNames) {
   EXPECT_EQ(shape("Abc + \"A\"\"b\" /* a /* nested */ comment */ + 'It''s' -- more"),
             "(+ (+ abc A\"b) It's)");
-}
-
-TEST(Parser, ReadsIntervals) {
-  const auto parts = [](const std::string& text) {
-    const auto interval = std::get<ast::Interval>(parse_expression(text).detail);
-    return std::tuple(interval.months, interval.days, interval.microseconds);
-  };
-  EXPECT_EQ(parts("interval '90' day (3)"), std::tuple(0, 90, 0));
-  EXPECT_EQ(parts("interval 2 years"), std::tuple(24, 0, 0));
-  EXPECT_EQ(parts("interval '1.5 Years -1 week -0:01:00.5'"), std::tuple(18, -7, -60'500'000));
-  for (const std::string text : {"''", "'3'", "'0.1 day'", "'9999999999 days'", "'1:2:3:4'"}) {
-    EXPECT_THAT(error_of("select interval " + text, ErrorKind::Data), HasSubstr("not a valid"));
-  }
 }
 
 TEST(Parser, ErrorsShowTheirPlace) {
