@@ -22,16 +22,20 @@ create temporary macro round
 
 @contextmanager
 def connect_duckdb(
-    database: str | Path, *, read_only: bool = False, **options: str
+    database: str | Path, *, read_only: bool = False, own_round: bool = False, **options: str
 ) -> Iterator[duckdb.DuckDBPyConnection]:
-    """A connection with PostgreSQL's semantics, which downloads nothing."""
+    """A connection with PostgreSQL's semantics, which downloads nothing.
+
+    With `own_round` it keeps DuckDB's round(), which is faster than ours and breaks ties otherwise.
+    """
     with duckdb.connect(
         database, read_only, config={"autoinstall_known_extensions": False, **options}
     ) as connection:
         connection.execute("set enable_progress_bar = false")
         connection.execute("set integer_division = true")
         connection.execute("set default_null_order = 'nulls_last_on_asc_first_on_desc'")
-        connection.execute(ROUND_IN_DECIMAL)
+        if not own_round:
+            connection.execute(ROUND_IN_DECIMAL)
         try:
             yield connection
         except RuntimeError as error:

@@ -1,11 +1,13 @@
 """DuckDB: the judge of every answer, and a peer to be timed."""
 
+import functools
 import time
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Literal
 
 import duckdb
+import pyarrow as pa
 
 from crosswind.duckdb_connection import connect_duckdb
 from crosswind.engines.engine import Engine, Run, Session, milliseconds_since
@@ -42,9 +44,9 @@ class DuckDB(Engine):
 
     def __init__(self, folder: Path, resources: ExitStack) -> None:
         super().__init__(folder, resources)
-        self.connection = resources.enter_context(
-            connect_duckdb(folder / DATABASE_FILE, read_only=True)
-        )
+        file = folder / DATABASE_FILE
+        self.checked = resources.enter_context(connect_duckdb(file, read_only=True))
+        self.timed = resources.enter_context(connect_duckdb(file, read_only=True, own_round=True))
 
     @staticmethod
     def version() -> str:
@@ -57,14 +59,22 @@ class DuckDB(Engine):
             connection.execute("checkpoint")
 
     def session(self, settings: Settings) -> Session:
+        # Timed runs use DuckDB's own round(), so the answer comes from one more run of each query.
+        checked_answer = functools.lru_cache(maxsize=1)(functools.partial(fetch, self.checked))
+
         def run(query: str) -> Run:
             # The thread count belongs to DuckDB's database, which all sessions share.
-            self.connection.execute(f"set threads = {int(settings['threads'])}")
+            self.timed.execute(f"set threads = {int(settings['threads'])}")
+            answer = checked_answer(query)
             start = time.perf_counter()
-            try:
-                answer = self.connection.sql(query).to_arrow_table()
-            except duckdb.Error as error:
-                raise Error(str(error)) from error
+            fetch(self.timed, query)
             return Run(answer, milliseconds_since(start))
 
         return Session(run)
+
+
+def fetch(connection: duckdb.DuckDBPyConnection, query: str) -> pa.Table:
+    try:
+        return connection.sql(query).to_arrow_table()
+    except duckdb.Error as error:
+        raise Error(str(error)) from error
