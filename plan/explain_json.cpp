@@ -117,13 +117,26 @@ class Details {
 
   void operator()(const UnionAll& all) {
     json_["operator"] = "UnionAll";
-    for (size_t c = 0; c < all.columns.size(); ++c) {
-      std::vector<std::string> sources;
-      for (const std::vector<ColumnId>& input : all.sources) {
-        sources.push_back(labels_[input[c]]);
-      }
-      add_definition("columns", all.columns[c], fmt::format("{}", fmt::join(sources, " | ")));
-    }
+    add_union_columns(all.columns, all.sources);
+  }
+
+  void operator()(const RecursiveUnion& recursion) {
+    json_["operator"] = "RecursiveUnion";
+    json_["kind"] = recursion.distinct ? "distinct" : "all";
+    json_["recursion"] = recursion.id;
+    add_union_columns(recursion.columns, recursion.sources);
+  }
+
+  void operator()(const LastRound& round) {
+    json_["operator"] = "LastRound";
+    json_["recursion"] = round.id;
+    add_columns("columns", round.columns);
+  }
+
+  void operator()(const Repeat& repeat) {
+    json_["operator"] = "Repeat";
+    json_["times"] = text(repeat.count);
+    json_["number"] = labels_[repeat.number.id];
   }
 
   void operator()(const Fetch& fetch) {
@@ -176,6 +189,16 @@ class Details {
   void add_columns(const char* field, const std::vector<ColumnRef>& columns) {
     for (const ColumnRef& column : columns) {
       json_[field].push_back(labels_[column.id]);
+    }
+  }
+  void add_union_columns(const std::vector<ColumnRef>& columns,
+                         const std::vector<std::vector<ColumnId>>& inputs) {
+    for (size_t c = 0; c < columns.size(); ++c) {
+      std::vector<std::string> sources;
+      for (const std::vector<ColumnId>& input : inputs) {
+        sources.push_back(labels_[input[c]]);
+      }
+      add_definition("columns", columns[c], fmt::format("{}", fmt::join(sources, " | ")));
     }
   }
   void add_table_columns(const std::vector<TableColumn>& columns) {

@@ -66,6 +66,7 @@ struct SharedScan {
 
   size_t index = 0;
   std::vector<Output> columns;
+  bool pinned = false;  // The query asked for MATERIALIZED.
 };
 
 struct Filter {
@@ -164,6 +165,32 @@ struct UnionAll {
   std::vector<std::vector<ColumnId>> sources;
 };
 
+// Copies of a RecursiveUnion keep its id, so a LastRound belongs to the nearest one that runs it.
+using RecursionId = uint32_t;
+
+// The rows of its first input, and then those of its second, round after round until one adds
+// none. Columns and sources are as in a UnionAll.
+struct RecursiveUnion {
+  RecursionId id = 0;
+  std::vector<ColumnRef> columns;
+  std::vector<std::vector<ColumnId>> sources;
+  bool distinct = false;  // A row that it has given is not added again.
+};
+
+// Below the second input of a RecursiveUnion: the rows that its last round added, with a column
+// for each of its own.
+struct LastRound {
+  RecursionId id = 0;
+  std::vector<ColumnRef> columns;
+};
+
+// Gives each row `count` times, in order, and numbers the copies from zero. Both are BIGINTs. A
+// count that is NULL or negative gives none.
+struct Repeat {
+  ExprPtr count;
+  ColumnRef number;
+};
+
 // Adds columns of a table, looked up by row id; all NULL where that is NULL.
 struct Fetch {
   TablePtr table;
@@ -171,7 +198,8 @@ struct Fetch {
   std::vector<TableColumn> columns;
 };
 
-using Operator = std::variant<Scan, Values, SharedScan, Filter, Map, Join, HashJoin, Aggregate,
-                              Sort, Limit, Window, UnionAll, Fetch>;
+using Operator =
+    std::variant<Scan, Values, SharedScan, Filter, Map, Join, HashJoin, Aggregate, Sort, Limit,
+                 Window, UnionAll, RecursiveUnion, LastRound, Repeat, Fetch>;
 
 }  // namespace crosswind

@@ -38,6 +38,8 @@ void visit_expressions(AnyOperator& op, const Visit& visit) {
     for (auto& output : aggregate->outputs) {
       visit(output.argument);
     }
+  } else if (auto* repeat = std::get_if<Repeat>(&op)) {
+    visit(repeat->count);
   } else if (auto* window = std::get_if<Window>(&op)) {
     for (auto& output : window->outputs) {
       visit_all(output.arguments);
@@ -71,6 +73,8 @@ void visit_columns_made(AnyOperator& op, const Visit& visit) {
           if (typed.mark) {
             visit(typed.mark->column);
           }
+        } else if constexpr (requires { typed.number; }) {
+          visit(typed.number);
         }
       },
       op);
@@ -126,8 +130,8 @@ void for_each_column_read(const Operator& op, const std::function<void(ColumnId)
     for (const SortKey& key : window->order) {
       visit(key.column.id);
     }
-  } else if (const auto* all = std::get_if<UnionAll>(&op)) {
-    for (const std::vector<ColumnId>& sources : all->sources) {
+  } else if (const auto* inputs = union_sources(op)) {
+    for (const std::vector<ColumnId>& sources : *inputs) {
       for (const ColumnId source : sources) {
         visit(source);
       }
@@ -148,7 +152,7 @@ Operator with_columns_made(Operator op, const std::function<ColumnRef(ColumnRef)
 
 bool passes_on(const Operator& op, size_t input) {
   if (input == 0) {
-    return !std::holds_alternative<Aggregate>(op) && !std::holds_alternative<UnionAll>(op);
+    return !std::holds_alternative<Aggregate>(op) && union_sources(op) == nullptr;
   }
   if (const auto* join = std::get_if<Join>(&op)) {
     return passes_on_right(join->kind);

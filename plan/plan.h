@@ -61,6 +61,14 @@ struct Plan {
   ColumnNames names;
 };
 
+// The `sources` of either kind of union, const or not; null for any other operator.
+template <class AnyOperator>
+auto* union_sources(AnyOperator& op) {
+  auto* all = std::get_if<UnionAll>(&op);
+  auto* recursive = std::get_if<RecursiveUnion>(&op);
+  return all != nullptr ? &all->sources : recursive != nullptr ? &recursive->sources : nullptr;
+}
+
 // The columns that the node passes on.
 std::vector<ColumnRef> output_columns(const Node& node);
 // The columns that the operator itself reads, not counting what its inputs do.

@@ -162,6 +162,25 @@ class Derivation {
     return result;
   }
 
+  Properties operator()(const RecursiveUnion& recursion) const {
+    Properties result = (*this)(UnionAll{recursion.columns, recursion.sources});
+    if (recursion.distinct) {
+      set_key(result, outputs_);
+    }
+    return result;
+  }
+
+  Properties operator()(const LastRound& /*round*/) const { return {}; }
+
+  Properties operator()(const Repeat& repeat) const {
+    Properties result = input(0);
+    result.not_null.insert(repeat.number.id);
+    if (result.key) {
+      result.key->insert(repeat.number.id);
+    }
+    return result;
+  }
+
   Properties operator()(const Fetch& fetch) const {
     Properties result = input(0);
     result.dependencies.push_back({{fetch.row_id.id}, outputs_ - input_columns(0)});

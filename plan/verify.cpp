@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "plan/properties.h"
+#include "plan/round_reads.h"
 
 namespace crosswind {
 namespace {
@@ -23,6 +24,7 @@ class Verifier {
       verify(shared, {});
     }
     verify(plan_.root, {});
+    ensure(RoundReads(plan_).of(*plan_.root).empty(), "a last round is read outside its recursion");
     for (const ResultColumn& result : plan_.result) {
       check_read(result.column, analysis_.outputs(plan_.root));
     }
@@ -62,10 +64,10 @@ class Verifier {
   }
 
   static size_t arity(const Node& node) {
-    if (const auto* all = node.as<UnionAll>()) {
-      return all->sources.size();
+    if (const auto* sources = union_sources(node.op)) {
+      return sources->size();
     }
-    if (node.as<Scan>() || node.as<Values>() || node.as<SharedScan>()) {
+    if (node.as<Scan>() || node.as<Values>() || node.as<SharedScan>() || node.as<LastRound>()) {
       return 0;
     }
     return node.as<Join>() || node.as<HashJoin>() ? 2 : 1;
@@ -146,6 +148,11 @@ class Verifier {
         check(types_.at(sources[c]) == all.columns[c].type, sources[c], "is read as another type");
       }
     }
+  }
+
+  void check_operator(const RecursiveUnion& recursion, const Node& node) {
+    ensure(node.inputs.size() == 2, "a recursion has other than two inputs");
+    check_operator(UnionAll{recursion.columns, recursion.sources}, node);
   }
 
   const Plan& plan_;

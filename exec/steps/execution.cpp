@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "exec/steps/rounds.h"
+
 namespace crosswind {
 namespace {
 
@@ -62,6 +64,20 @@ double report(PipelineRun& run, double milliseconds_per_tick, ExecutionProfile& 
   return total;
 }
 
+// One that runs in many rounds is listed once.
+void add_pipeline(PipelineProfile pipeline, bool may_repeat, std::vector<PipelineProfile>& listed) {
+  const auto earlier =
+      may_repeat ? std::ranges::find(listed, pipeline.operators, &PipelineProfile::operators)
+                 : listed.end();
+  if (earlier == listed.end()) {
+    listed.push_back(std::move(pipeline));
+    return;
+  }
+  earlier->morsels += pipeline.morsels;
+  earlier->compile_ms += pipeline.compile_ms;
+  earlier->run_ms += pipeline.run_ms;
+}
+
 }  // namespace
 
 const Setting kBatchSize = Setting::integer(
@@ -86,7 +102,9 @@ void Execution::run(const Chain& chain) {
   for (const std::unique_ptr<Pipeline>& pipeline : chain) {
     context.check_cancelled();
     const Stopwatch clock;
-    PreparedPipeline prepared = morsels > 0 ? executor.prepare(*pipeline, context) : nullptr;
+    PreparedPipeline prepared = morsels == 0        ? nullptr
+                                : rounds != nullptr ? rounds->prepare(*pipeline)
+                                                    : executor.prepare(*pipeline, context);
     runs.push_back(
         {*pipeline,
          std::move(prepared),
@@ -99,20 +117,19 @@ void Execution::run(const Chain& chain) {
   const Sink& sink = *chain.back()->sink;
   // Morsels are claimed only after the check, so that those that ran are a prefix, as LIMIT needs.
   std::atomic<size_t> next_morsel = 0;
-  context.parallel_for(morsels, [&](size_t /*task*/, size_t worker) {
-    if (sink.satisfied()) {
-      return;
-    }
-    const size_t morsel = next_morsel++;
-    for (PipelineRun& run : runs) {
-      ThreadRun& thread = run.threads[worker];
-      if (!thread.state) {
-        thread.state =
-            std::make_unique<PipelineThread>(run.pipeline, context, worker, batch_size());
-        thread.runner = run.prepared(*thread.state);
+  context.parallel_for(std::min(morsels, threads()), [&](size_t /*task*/, size_t worker) {
+    for (size_t morsel = 0; !sink.satisfied() && (morsel = next_morsel++) < morsels;) {
+      context.check_cancelled();
+      for (PipelineRun& run : runs) {
+        ThreadRun& thread = run.threads[worker];
+        if (!thread.state) {
+          thread.state =
+              std::make_unique<PipelineThread>(run.pipeline, context, worker, batch_size());
+          thread.runner = run.prepared(*thread.state);
+        }
+        thread.state->open(morsel);
+        thread.runner();
       }
-      thread.state->open(morsel);
-      thread.runner();
     }
   });
   const double elapsed = clock.milliseconds();
@@ -126,7 +143,7 @@ void Execution::run(const Chain& chain) {
   for (PipelineRun& run : runs) {
     run.profile.run_ms *= busy > 0 ? elapsed / busy : 0;
     profile.compile_ms += run.profile.compile_ms;
-    profile.pipelines.push_back(std::move(run.profile));
+    add_pipeline(std::move(run.profile), rounds != nullptr, profile.pipelines);
   }
 }
 

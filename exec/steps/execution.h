@@ -5,11 +5,13 @@
 #include <memory>
 
 #include "exec/steps/executor.h"
+#include "plan/column_set.h"
 
 namespace crosswind {
 
 struct JoinFilter;
 struct Materialized;
+class Rounds;
 
 extern const Setting kBatchSize;
 extern const Setting kMorselSize;
@@ -33,6 +35,11 @@ struct Execution {
   ExecutionProfile& profile;
   std::map<JoinFilterId, std::shared_ptr<const JoinFilter>> join_filters;
   std::map<size_t, std::shared_ptr<const Materialized>> shared_results;
+  std::optional<ColumnSet> shared_columns;
+  // Set while any recursion runs.
+  Rounds* rounds = nullptr;
+  // A recursion that is listed may stop once it has so many rows. One that ends removes its entry.
+  std::map<const Node*, size_t> rows_wanted;
 };
 
 // Charges an operator with the time of work done outside any pipeline, such as building an index.

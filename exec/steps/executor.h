@@ -11,7 +11,8 @@ namespace crosswind {
 // Takes the morsel that is open on its thread from the source to the sink.
 using MorselRunner = std::function<void()>;
 
-// A pipeline made ready to run. Each thread asks it for a runner of its own.
+// A pipeline made ready to run. Each thread asks it for a runner of its own. It serves any
+// pipeline with the same code_of().
 using PreparedPipeline = std::function<MorselRunner(PipelineThread&)>;
 
 struct Executor {

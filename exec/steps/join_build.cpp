@@ -205,8 +205,8 @@ class Builder {
       }
     }
     const auto table = std::make_shared<JoinTable>(
-        execution_, JoinTable::Input{store_, key_offset, domain, probe_rows_,
-                                     build_.first_row_suffices && !build_.mark});
+        execution_,
+        JoinTable::Input{store_, key_offset, domain, probe_rows_, build_.keeps_only_first_rows()});
     build_.table = table;
     fill_unmatched_row();
     build_.first_row_suffices = build_.first_row_suffices && (build_.packing || !hashes_collide());

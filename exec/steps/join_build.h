@@ -47,6 +47,9 @@ struct JoinBuild {
   // The key's expression over one side, at the scale and in the form that both sides share.
   static Scalar key_value(Stream& stream, const ExprPtr& own, const ExprPtr& other);
 
+  // Then a dense table need not hold the other rows of a key.
+  bool keeps_only_first_rows() const { return first_row_suffices && !mark; }
+
   std::shared_ptr<const JoinTable> table;
   std::map<ColumnId, Field> payload;
   // Build columns that are not stored, since they equal a column of the probe side.

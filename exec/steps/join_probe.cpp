@@ -13,6 +13,7 @@
 #include "exec/steps/join_build.h"
 #include "exec/steps/lowering.h"
 #include "exec/steps/materialize.h"
+#include "exec/steps/rounds.h"
 #include "functions/operator_primitives.h"
 
 namespace crosswind {
@@ -97,7 +98,7 @@ class Probe {
 
   // Sets found_ and row_, and with `tracked` also is_last_.
   void find_candidates(bool tracked) {
-    if (table_.is_dense() && (table_.is_unique() || (build_.first_row_suffices && !build_.mark))) {
+    if (table_.is_dense() && (table_.is_unique() || build_.keeps_only_first_rows())) {
       find_dense_row(tracked);
       return;
     }
@@ -277,11 +278,25 @@ Stream marked_rows(Execution& execution, const Node& node, const JoinBuild& buil
   return stream;
 }
 
+// A table whose rows get no marks can serve all rounds of a recursion.
+std::shared_ptr<const JoinBuild> build_once(Execution& execution, const JoinSides& sides,
+                                            const ColumnSet& needed) {
+  auto* const kept = execution.rounds != nullptr && !sides.tracks_build_rows()
+                         ? execution.rounds->kept_build(*sides.node.inputs[sides.build_input()])
+                         : nullptr;
+  if (kept != nullptr && *kept) {
+    return *kept;
+  }
+  const auto build = std::make_shared<const JoinBuild>(execution, sides, needed);
+  return kept != nullptr ? *kept = build : build;
+}
+
 }  // namespace
 
 Stream lower_join(Execution& execution, const Node& node, const ColumnSet& needed) {
   const JoinSides sides(node);
-  const JoinBuild build(execution, sides, needed);
+  const std::shared_ptr<const JoinBuild> built = build_once(execution, sides, needed);
+  const JoinBuild& build = *built;
   Probe probe(execution, sides, build, needed);
   Stream stream = sides.tracks_probe_rows() ? std::move(probe).tracked_probe_rows()
                                             : std::move(probe).matching_pairs();

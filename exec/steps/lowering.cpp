@@ -40,6 +40,9 @@ struct LoweringOf {
   Lowering operator()(const Limit&) const { return lower_limit; }
   Lowering operator()(const Window&) const { return lower_window; }
   Lowering operator()(const UnionAll&) const { return lower_union; }
+  Lowering operator()(const RecursiveUnion&) const { return lower_recursion; }
+  Lowering operator()(const LastRound&) const { return lower_last_round; }
+  Lowering operator()(const Repeat&) const { return lower_repeat; }
   Lowering operator()(const Fetch&) const { return lower_fetch; }
 };
 

@@ -30,6 +30,9 @@ Stream lower_window(Execution& execution, const Node& node, const ColumnSet& nee
 Stream lower_values(Execution& execution, const Node& node, const ColumnSet& needed);
 Stream lower_limit(Execution& execution, const Node& node, const ColumnSet& needed);
 Stream lower_union(Execution& execution, const Node& node, const ColumnSet& needed);
+Stream lower_recursion(Execution& execution, const Node& node, const ColumnSet& needed);
+Stream lower_last_round(Execution& execution, const Node& node, const ColumnSet& needed);
+Stream lower_repeat(Execution& execution, const Node& node, const ColumnSet& needed);
 Stream lower_shared(Execution& execution, const Node& node, const ColumnSet& needed);
 
 // Runs the whole plan.

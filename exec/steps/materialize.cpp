@@ -9,22 +9,53 @@
 namespace crosswind {
 namespace {
 
-// The columns of a shared sub-plan that any of its scans reads.
-void add_shared_columns(const Node& node, size_t index, ColumnSet& columns) {
-  if (const auto* scan = node.as<SharedScan>(); scan != nullptr && scan->index == index) {
+void add_shared_columns(const Node& node, ColumnSet& columns) {
+  if (const auto* scan = node.as<SharedScan>()) {
     for (const SharedScan::Output& output : scan->columns) {
       columns.insert(output.source);
     }
   }
   for (const NodePtr& input : node.inputs) {
-    add_shared_columns(*input, index, columns);
+    add_shared_columns(*input, columns);
   }
+}
+
+// The columns of shared sub-plans that any scan reads.
+const ColumnSet& shared_columns(Execution& execution) {
+  if (!execution.shared_columns) {
+    ColumnSet& columns = execution.shared_columns.emplace();
+    add_shared_columns(*execution.plan.root, columns);
+    for (const NodePtr& shared : execution.plan.shared) {
+      add_shared_columns(*shared, columns);
+    }
+  }
+  return *execution.shared_columns;
 }
 
 Materialized materialize_one(Contribution part, size_t limit = SIZE_MAX) {
   std::vector<Contribution> parts;
   parts.push_back(std::move(part));
   return materialize(std::move(parts), limit);
+}
+
+// At least the first `rows` rows of the node's input. A recursion right below need not end, so it
+// is cut short, and run again twice as far while the filters in between leave too few.
+Materialized first_rows(Execution& execution, const Node& node,
+                        const std::vector<ColumnRef>& columns, size_t rows) {
+  const Node* source = node.inputs[0].get();
+  while (source->as<Map>() || source->as<Filter>()) {
+    source = source->inputs[0].get();
+  }
+  for (size_t wanted = rows;; wanted *= 2) {
+    if (source->as<RecursiveUnion>()) {
+      execution.rows_wanted[source] = wanted;
+    }
+    Materialized result = materialize_one(
+        contribution_of(lower_input(execution, node, 0, ColumnSet(columns)), columns), rows);
+    if (total_rows(result.spans) >= rows || !execution.rows_wanted.contains(source)) {
+      return result;
+    }
+  }
 }
 
 // A part that gives only NULLs costs the others neither their range nor their dictionary.
@@ -68,6 +99,32 @@ Stream Materialized::read(Execution& execution, const Node& node,
   return stream;
 }
 
+void Materialized::add(Contribution part) const {
+  auto& [stream, values] = part;
+  for (size_t column = 0; column < values.size(); ++column) {
+    const Shape& shape = layout.fields()[column].shape;
+    values[column] = values[column].valid == kFalse
+                         ? Scalar{shape, some_value(stream.program(), shape), kFalse}
+                         : stream.emitter().reshape(values[column], shape);
+  }
+  store->emit_append(stream.program(), layout, values);
+  stream.run(store);
+}
+
+Contribution union_input(Execution& execution, const Node& node, size_t input,
+                         const ColumnSet& columns) {
+  std::vector<ColumnRef> sources;
+  for (size_t position = 0; const ColumnRef column : output_columns(node)) {
+    if (columns.contains(column.id)) {
+      sources.push_back({(*union_sources(node.op))[input][position], column.type});
+    }
+    ++position;
+  }
+  Stream stream = lower(execution, *node.inputs[input], ColumnSet(sources));
+  stream.enter(node);
+  return contribution_of(std::move(stream), sources);
+}
+
 Contribution contribution_of(Stream stream, const std::vector<ColumnRef>& columns) {
   std::vector<Scalar> values = stream.columns(columns);
   return {std::move(stream), std::move(values)};
@@ -89,15 +146,8 @@ Materialized materialize(std::vector<Contribution> parts, size_t limit) {
     result.layout.add(common_shape(parts, column));
   }
   result.store = std::make_shared<RowStore>(execution, result.layout.stride(), limit);
-  for (auto& [stream, values] : parts) {
-    for (size_t column = 0; column < values.size(); ++column) {
-      const Shape& shape = result.layout.fields()[column].shape;
-      values[column] = values[column].valid == kFalse
-                           ? Scalar{shape, some_value(stream.program(), shape), kFalse}
-                           : stream.emitter().reshape(values[column], shape);
-    }
-    result.store->emit_append(stream.program(), result.layout, values);
-    stream.run(result.store);
+  for (Contribution& part : parts) {
+    result.add(std::move(part));
   }
   result.spans = result.store->spans();
   return result;
@@ -131,8 +181,7 @@ Stream lower_limit(Execution& execution, const Node& node, const ColumnSet& need
   const std::vector<ColumnRef> columns = outputs_among(node, needed);
   size_t skip = limit.offset;
   size_t take = std::min<size_t>(limit.count.value_or(SIZE_MAX), SIZE_MAX - skip);
-  Materialized result = materialize_one(
-      contribution_of(lower_input(execution, node, 0, needed), columns), skip + take);
+  Materialized result = first_rows(execution, node, columns, skip + take);
   for (RowSpan& span : result.spans) {
     const size_t skipped = std::min(skip, span.rows);
     span.skip(skipped, result.layout.stride());
@@ -144,16 +193,9 @@ Stream lower_limit(Execution& execution, const Node& node, const ColumnSet& need
 }
 
 Stream lower_union(Execution& execution, const Node& node, const ColumnSet& needed) {
-  const UnionAll& all = *node.as<UnionAll>();
   std::vector<Contribution> parts;
   for (size_t input = 0; input < node.inputs.size(); ++input) {
-    std::vector<ColumnRef> sources;
-    for (size_t column = 0; column < all.columns.size(); ++column) {
-      if (needed.contains(all.columns[column].id)) {
-        sources.push_back({all.sources[input][column], all.columns[column].type});
-      }
-    }
-    parts.push_back(contribution_of(lower_input(execution, node, input, {}), sources));
+    parts.push_back(union_input(execution, node, input, needed));
   }
   return materialize(std::move(parts)).read(execution, node, in_order(outputs_among(node, needed)));
 }
@@ -161,18 +203,13 @@ Stream lower_union(Execution& execution, const Node& node, const ColumnSet& need
 Stream lower_shared(Execution& execution, const Node& node, const ColumnSet& /*needed*/) {
   const SharedScan& scan = *node.as<SharedScan>();
   const Node& shared = *execution.plan.shared[scan.index];
-  ColumnSet read;
-  add_shared_columns(*execution.plan.root, scan.index, read);
-  for (const NodePtr& other : execution.plan.shared) {
-    if (other) {
-      add_shared_columns(*other, scan.index, read);
-    }
-  }
+  const ColumnSet& read = shared_columns(execution);
   const std::vector<ColumnRef> columns = outputs_among(shared, read);
-  std::shared_ptr<const Materialized>& result = execution.shared_results[scan.index];
+  std::shared_ptr<const Materialized> result = execution.shared_results[scan.index];
   if (!result) {
     result = std::make_shared<Materialized>(
         materialize_one(contribution_of(lower(execution, shared, read), columns)));
+    execution.shared_results[scan.index] = result;
   }
   std::vector<std::pair<ColumnId, size_t>> positions;
   for (const auto& [column, source] : scan.columns) {

@@ -90,4 +90,37 @@ void allocate_slots(Pipeline& pipeline, const std::vector<Slot>& read_by_sink) {
   pipeline.layout = allocator.layout();
 }
 
+std::string code_of(const Pipeline& pipeline) {
+  std::string code;
+  const auto add = [&](auto... values) {
+    (code.append(reinterpret_cast<const char*>(&values), sizeof(values)), ...);
+  };
+  const auto add_all = [&](const auto& values) {
+    add(values.size());
+    std::ranges::for_each(values, add);
+  };
+  const Program& program = pipeline.program;
+  add(program.slot_count());
+  for (uint32_t slot = 0; slot < program.slot_count(); ++slot) {
+    const auto* constant = static_cast<const Int128*>(program.constant_bytes(Slot{slot}));
+    add(program.physical(Slot{slot}), constant != nullptr, constant != nullptr ? *constant : 0);
+  }
+  for (const Step& step : pipeline.steps) {
+    add(step.action.index());
+    add_all(step.live);
+    if (const auto* map = step.as<MapStep>()) {
+      add(map->instructions.size());
+      for (const Instruction& instruction : map->instructions) {
+        add(reinterpret_cast<uintptr_t>(instruction.primitive));
+        add_all(instruction.operands);
+      }
+    } else if (const auto* filter = step.as<FilterStep>()) {
+      add(filter->condition);
+    } else if (const auto* expand = step.as<ExpandStep>()) {
+      add(expand->count, expand->index);
+    }
+  }
+  return code;
+}
+
 }  // namespace crosswind

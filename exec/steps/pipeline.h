@@ -114,4 +114,8 @@ using Chain = std::vector<std::unique_ptr<Pipeline>>;
 // slot's vector is used again, which keeps a batch in the first-level cache.
 void allocate_slots(Pipeline& pipeline, const std::vector<Slot>& read_by_sink);
 
+// Bytes that are equal only if two pipelines have the same steps over the same slots and constants.
+// Their sources, sinks and states may differ.
+std::string code_of(const Pipeline& pipeline);
+
 }  // namespace crosswind

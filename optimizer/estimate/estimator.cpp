@@ -10,6 +10,22 @@
 namespace crosswind {
 namespace {
 
+constexpr double kRecursionGrowth = 100;
+// Nobody knows. A guess this large has each round probe tables that are built once, while a guess
+// that was too small would have each round scan them again.
+constexpr double kRowsOfAllRounds = 1e10;
+// Of a Repeat whose count has no range, or one so wide that it is more likely that of its type.
+constexpr double kCopies = 100;
+constexpr Int128 kMostGuessedCopies = 100'000;
+
+RelationEstimate unknown_values(double rows, const std::vector<ColumnRef>& columns) {
+  RelationEstimate output{rows};
+  for (const ColumnRef column : columns) {
+    output.columns.push_back({column, rows, rows});
+  }
+  return output;
+}
+
 // What an accumulator gives for groups of that mean size. A sum is bell-shaped, with the spread of
 // its terms and that of the group's size, which is taken to be Poisson.
 ColumnEstimate accumulated(const Aggregate::Output& output, const RelationEstimate& input,
@@ -183,6 +199,28 @@ class Derivation {
       merged.null_share = std::min(merged.null_share, 1.0);
       output.columns.push_back(std::move(merged));
     }
+    return output;
+  }
+
+  RelationEstimate operator()(const RecursiveUnion& recursion) const {
+    return unknown_values(input(0).rows * kRecursionGrowth, recursion.columns);
+  }
+
+  RelationEstimate operator()(const LastRound& round) const {
+    return unknown_values(kRowsOfAllRounds, round.columns);
+  }
+
+  RelationEstimate operator()(const Repeat& repeat) const {
+    const std::optional<Range> counts = input().values_of(repeat.count).range;
+    const bool is_narrow = counts && (counts->span() == 0 || counts->max <= kMostGuessedCopies);
+    const double most = std::max(is_narrow ? static_cast<double>(counts->max) : kCopies, 1.0);
+    const double least = is_narrow ? std::max(static_cast<double>(counts->min), 0.0) : most;
+    RelationEstimate output = input();
+    output.rows *= (least + most) / 2;
+    output.columns.push_back({.column = repeat.number,
+                              .distinct = most,
+                              .domain = most,
+                              .range = Range{0, static_cast<Int128>(most) - 1}});
     return output;
   }
 

@@ -82,7 +82,8 @@ class Pruner {
   NodePtr without_unread_columns(const NodePtr& node) const {
     bool all_read = true;
     for_each_column_made(node->op, [&](ColumnRef made) { all_read &= needed_.contains(made.id); });
-    if (all_read) {
+    // A recursion's columns are matched by position, and all count when it drops repeated rows.
+    if (all_read || node->as<RecursiveUnion>() || node->as<LastRound>()) {
       return node;
     }
     Operator op = node->op;
@@ -95,7 +96,7 @@ class Pruner {
             erase_unread(typed.columns, typed.sources);
           } else if constexpr (requires { typed.outputs; }) {
             std::erase_if(typed.outputs, is_unread);
-          } else if constexpr (requires { typed.columns; }) {
+          } else if constexpr (requires { typed.columns[0].column; }) {
             std::erase_if(typed.columns, is_unread);
           }
         },

@@ -93,6 +93,33 @@ class Decorrelation {
     return input;
   }
 
+  Renamed row_by_row(const NodePtr& node) {
+    Renamed input = bound_input(node, 0);
+    input.node = input.columns(with_inputs(node, {input.node}));
+    return input;
+  }
+
+  // The bindings become further columns of the union.
+  template <class Union>
+  Renamed united(const NodePtr& node, Union all) {
+    const std::vector<ColumnRef> outer = domain_.among(analysis_.free_columns(node));
+    Renamed result;
+    for (const ColumnRef column : outer) {
+      all.columns.push_back(another(column, names_));
+      result.columns.add(column.id, all.columns.back().id);
+    }
+    std::vector<NodePtr> inputs;
+    for (size_t i = 0; i < node->inputs.size(); ++i) {
+      const Renamed input = bound_input(node, i);
+      for (const ColumnRef column : outer) {
+        all.sources[i].push_back(input.columns(column.id));
+      }
+      inputs.push_back(input.node);
+    }
+    result.node = make_node(std::move(all), std::move(inputs));
+    return result;
+  }
+
   Renamed grouped(const NodePtr& node, Aggregate aggregate) {
     Renamed input = bound_input(node, 0);
     for (const ColumnRef column : domain_.among(analysis_.free_columns(node))) {
@@ -119,11 +146,8 @@ class Decorrelation {
     return filtered(decorrelate(node->inputs[0]), filter.predicates, analysis_.free_columns(node));
   }
 
-  Renamed decorrelate(const NodePtr& node, const Map& /*map*/) {
-    Renamed input = bound_input(node, 0);
-    input.node = input.columns(with_inputs(node, {input.node}));
-    return input;
-  }
+  Renamed decorrelate(const NodePtr& node, const Map& /*map*/) { return row_by_row(node); }
+  Renamed decorrelate(const NodePtr& node, const Repeat& /*repeat*/) { return row_by_row(node); }
 
   Renamed decorrelate(const NodePtr& node, const Sort& /*sort*/) {
     return decorrelate(node->inputs[0]);
@@ -166,23 +190,24 @@ class Decorrelation {
     return {join_with_groups(node, [&] { return values; }), values.columns};
   }
 
-  Renamed decorrelate(const NodePtr& node, UnionAll all) {
+  Renamed decorrelate(const NodePtr& node, const UnionAll& all) { return united(node, all); }
+
+  // The last round holds the rows of all bindings, of which each binding sees only its own.
+  Renamed decorrelate(const NodePtr& node, const RecursiveUnion& recursion) {
     const std::vector<ColumnRef> outer = domain_.among(analysis_.free_columns(node));
-    Renamed result;
-    for (const ColumnRef column : outer) {
-      all.columns.push_back(another(column, names_));
-      result.columns.add(column.id, all.columns.back().id);
-    }
-    std::vector<NodePtr> inputs;
-    for (size_t i = 0; i < node->inputs.size(); ++i) {
-      const Renamed input = bound_input(node, i);
-      for (const ColumnRef column : outer) {
-        all.sources[i].push_back(input.columns(column.id));
+    const NodePtr step = rewrite_bottom_up(node->inputs[1], [&](const NodePtr& part) {
+      if (!part->as<LastRound>() || part->as<LastRound>()->id != recursion.id) {
+        return part;
       }
-      inputs.push_back(input.node);
-    }
-    result.node = make_node(std::move(all), std::move(inputs));
-    return result;
+      LastRound round = *part->as<LastRound>();
+      ExprList own_rows;
+      for (const ColumnRef column : outer) {
+        round.columns.push_back(another(column, names_));
+        own_rows.push_back(make_not_distinct(round.columns.back(), column));
+      }
+      return make_filter(make_node(std::move(round)), std::move(own_rows));
+    });
+    return united(with_inputs(node, {node->inputs[0], step}), recursion);
   }
 
   // The left input binds everything, and the right one reads those bindings. That makes this join

@@ -58,6 +58,10 @@ bool can_fail(const Operator& op) {
     return join->kind == JoinKind::Single ||
            (join->mark && join->mark->test && can_fail(join->mark->test));
   }
+  // For further rows it might never end.
+  if (std::holds_alternative<RecursiveUnion>(op) || std::holds_alternative<Repeat>(op)) {
+    return true;
+  }
   bool fails = false;
   const auto* window = std::get_if<Window>(&op);
   if (window != nullptr) {

@@ -108,6 +108,12 @@ class Pushdown {
     });
   }
 
+  NodePtr push(const NodePtr& node, const Repeat& repeat, const ExprList& predicates) {
+    return push_through(node, predicates, [&](const ExprPtr& predicate) {
+      return columns_of(predicate).contains(repeat.number.id) ? nullptr : predicate;
+    });
+  }
+
   NodePtr push(const NodePtr& node, const Sort& sort, ExprList predicates) {
     return sort.limit ? keep_above(node, std::move(predicates))
                       : with_inputs(node, {push(node->inputs[0], std::move(predicates))});

@@ -33,8 +33,8 @@ void rename_bare_reads(Operator& op, const Renaming& renaming) {
     for (SortKey& key : window->order) {
       key.column = renaming(key.column);
     }
-  } else if (auto* all = std::get_if<UnionAll>(&op)) {
-    for (std::vector<ColumnId>& sources : all->sources) {
+  } else if (auto* inputs = union_sources(op)) {
+    for (std::vector<ColumnId>& sources : *inputs) {
       for (ColumnId& source : sources) {
         source = renaming(source);
       }

@@ -81,8 +81,9 @@ void inline_shared_plans(Context& context) {
       return node;
     }
     if (readers.count(scan->index) > 1) {
-      const size_t index = new_index[scan->index];
-      return index == scan->index ? node : make_node(SharedScan{index, scan->columns});
+      SharedScan moved = *scan;
+      moved.index = new_index[scan->index];
+      return moved.index == scan->index ? node : make_node(std::move(moved));
     }
     std::vector<Map::Output> aliases;
     for (const auto& [column, source] : scan->columns) {

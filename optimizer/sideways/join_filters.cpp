@@ -6,6 +6,7 @@
 
 #include "optimizer/estimate/key_selectivity.h"
 #include "optimizer/sideways/legality.h"
+#include "plan/round_reads.h"
 
 namespace crosswind {
 
@@ -19,7 +20,7 @@ namespace {
 // Works from the root down, so that a join knows which filters from above will shrink its build.
 class Placement {
  public:
-  explicit Placement(Estimator& estimator) : estimator_(estimator) {}
+  Placement(const Plan& plan, Estimator& estimator) : round_reads_(plan), estimator_(estimator) {}
 
   NodePtr place(const NodePtr& node) {
     Node placed = *node;
@@ -44,6 +45,10 @@ class Placement {
     const bool builds_left = join.build == Side::Left;
     const NodePtr& build = inputs[builds_left ? 0 : 1];
     const NodePtr& probe = inputs[builds_left ? 1 : 0];
+    // Such a filter holds for one round, and could restrict a table that is built for all.
+    if (!round_reads_.of(*build).empty()) {
+      return;
+    }
     for (size_t i = 0; i < join.keys.size(); ++i) {
       const auto& [left, right, nulls] = join.keys[i];
       if (nulls == NullMatch::Never &&
@@ -85,6 +90,7 @@ class Placement {
     return passing;
   }
 
+  RoundReads round_reads_;
   Estimator& estimator_;
   // For each scan, by the share of its rows that they are expected to pass.
   std::unordered_map<const Node*, std::multimap<double, JoinFilterTarget>> targets_;
@@ -98,7 +104,7 @@ void place_join_filters(Plan& plan, Estimator& estimator, const Settings& settin
     return;
   }
   // Placement knows scans by their addresses, so the old nodes must live until it is done.
-  Placement placement(estimator);
+  Placement placement(plan, estimator);
   NodePtr root = placement.place(plan.root);
   std::vector<NodePtr> shared;
   for (const NodePtr& sub_plan : plan.shared) {

@@ -1,6 +1,7 @@
 // A whole query: WITH, set operations and LIMIT.
 #include "expression/evaluate.h"
 #include "sql/bind/query_binder.h"
+#include "sql/bind/recursion.h"
 
 namespace crosswind::sql {
 
@@ -10,6 +11,14 @@ std::vector<ColumnRef> Relation::columns() const {
     columns.push_back(output.column);
   }
   return columns;
+}
+
+void add_operand(std::vector<Relation>& operands, Relation operand, Position position) {
+  if (!operands.empty() && operand.outputs.size() != operands[0].outputs.size()) {
+    fail_binding(position, "this query has {} columns, but the one before it has {}",
+                 operand.outputs.size(), operands[0].outputs.size());
+  }
+  operands.push_back(std::move(operand));
 }
 
 Relation QueryBinder::bind_query(const ast::Query& query, Scope* outer) {
@@ -59,18 +68,32 @@ void QueryBinder::declare_common_tables(const ast::Query& query, Scope* outer) {
 
 // A query with one reader, or one that is correlated, is bound afresh where it is read.
 Relation QueryBinder::read_common_table(CommonTable& table) {
+  if (table.recursion != nullptr) {
+    return read_last_round(table);
+  }
+  const ast::CommonTable& definition = *table.definition;
+  // The last round of a recursion around it counts as an outer column does.
+  const auto outer_references = [&] {
+    size_t references = references_to(table.outer);
+    for (const CommonTable* around = table.previous; around; around = around->previous) {
+      references += around->recursion != nullptr ? around->recursion->reads : 0;
+    }
+    return references;
+  };
   if (!table.shared_index) {
-    const size_t references = references_to(table.outer);
+    const size_t references = outer_references();
     CommonTable* const reader_view = std::exchange(innermost_common_table_, table.previous);
-    Relation relation = bind_query(*table.definition->query, table.outer);
+    Relation relation = definition.reads_itself ? bind_recursive(table)
+                                                : bind_query(*definition.query, table.outer);
     innermost_common_table_ = reader_view;
-    if (table.definition->readers <= 1 || references_to(table.outer) != references) {
+    const bool shares = definition.materialized.value_or(definition.readers > 1);
+    if (!shares || outer_references() != references) {
       return relation;
     }
     table.shared_index = builder_.share(relation.node);
     table.outputs = std::move(relation.outputs);
   }
-  SharedScan scan{*table.shared_index};
+  SharedScan scan{.index = *table.shared_index, .pinned = definition.materialized.has_value()};
   Relation relation{.outputs = table.outputs};
   for (Relation::Output& output : relation.outputs) {
     scan.columns.push_back({builder_.column(output.name, output.column.type), output.column.id});
@@ -84,11 +107,7 @@ Relation QueryBinder::bind_set_operation(const ast::SetOperation& operation, Sco
   using enum ast::SetOperation::Kind;
   std::vector<Relation> operands;
   for (const ast::QueryPtr& query : operation.operands) {
-    operands.push_back(bind_query(*query, outer));
-    if (operands.back().outputs.size() != operands[0].outputs.size()) {
-      fail_binding(query->position, "this query has {} columns, but the one before it has {}",
-                   operands.back().outputs.size(), operands[0].outputs.size());
-    }
+    add_operand(operands, bind_query(*query, outer), query->position);
   }
   if (operands.size() == 1) {
     return std::move(operands[0]);

@@ -41,7 +41,6 @@ ast::QueryPtr Grammar::query() {
   with_clauses_.push_back(&with);
   if (accept("with")) {
     const Level level(*this);
-    refuse("recursive", "recursive queries");
     const bool recursive = accept("recursive");
     do {
       common_table(with, recursive);
