@@ -150,29 +150,8 @@ class Details {
   std::string text(const ExprPtr& expr) const {
     return to_string(expr, [&](ColumnId id) { return labels_[id]; });
   }
-  std::string text(const FrameBound& bound) const {
-    constexpr const char* kKinds[] = {"UNBOUNDED PRECEDING", "{} PRECEDING", "CURRENT ROW",
-                                      "{} FOLLOWING", "UNBOUNDED FOLLOWING"};
-    return bound.limit
-               ? text(bound.limit)
-               : fmt::format(fmt::runtime(kKinds[static_cast<size_t>(bound.kind)]), bound.offset);
-  }
   std::string text(const Window::Output& output) const {
-    constexpr const char* kUnits[] = {"ROWS", "RANGE", "GROUPS"};
-    std::vector<std::string> arguments;
-    for (const ExprPtr& argument : output.arguments) {
-      arguments.push_back(text(argument));
-    }
-    const bool accumulates = output.function == WindowFunction::Accumulate;
-    std::string call = fmt::format(
-        "{}({})", accumulates ? to_string(output.accumulator) : to_string(output.function),
-        fmt::join(arguments, ", "));
-    if (output.function >= WindowFunction::FirstValue) {
-      const auto& [unit, start, end] = output.frame;
-      call += fmt::format(" {} BETWEEN {} AND {}", kUnits[static_cast<size_t>(unit)], text(start),
-                          text(end));
-    }
-    return call;
+    return to_string(output, [&](ColumnId id) { return labels_[id]; });
   }
   void add_sort_keys(const char* field, const std::vector<SortKey>& keys) {
     for (const SortKey& key : keys) {

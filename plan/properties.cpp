@@ -12,7 +12,7 @@ void append(std::vector<Dependency>& to, const std::vector<Dependency>& from) {
 // Equal doubles can be told apart, as 0.0 and -0.0, so they determine only themselves.
 bool determined_by_its_columns(const ExprPtr& expr) {
   return expr->kind == ExprKind::Column
-             ? expr->type != kDouble
+             ? !expr->type.is_float()
              : std::ranges::all_of(expr->children, determined_by_its_columns);
 }
 

@@ -17,7 +17,7 @@ Value identity_of(Update update, const Shape& shape) {
   if (update < Update::Min || shape.physical() == Physical::String) {
     return Value::null(shape.type);
   }
-  if (shape.type == kDouble) {
+  if (shape.type.is_float()) {
     return Value::real(update == Update::Min ? NAN : -INFINITY);
   }
   return Value::of(kBigInt, update == Update::Min ? shape.range.max : shape.range.min);

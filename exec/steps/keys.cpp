@@ -99,7 +99,7 @@ Slot some_value(Program& program, const Shape& shape) {
 }
 
 Scalar canonical(Program& program, const Scalar& value) {
-  const Slot slot = value.shape.type == kDouble
+  const Slot slot = value.shape.type.is_float()
                         ? program.emit(primitives::canonical_double(), {value.value})
                         : value.value;
   return {value.shape, program.select(value.valid, slot, some_value(program, value.shape)),

@@ -22,7 +22,7 @@ std::optional<double> stored_like(const Value& constant, Type column) {
   if (constant.is_null() || constant.type() == kVarchar) {
     return std::nullopt;
   }
-  const double stored = constant.type() == kDouble ? constant.as_double()
+  const double stored = constant.type().is_float() ? constant.as_double()
                                                    : static_cast<double>(constant.as_integer());
   if (std::isnan(stored)) {
     return std::nullopt;

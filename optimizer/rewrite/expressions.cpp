@@ -65,10 +65,8 @@ bool can_fail(const Operator& op) {
   bool fails = false;
   const auto* window = std::get_if<Window>(&op);
   if (window != nullptr) {
-    // These two refuse a count below 1.
     fails = std::ranges::any_of(window->outputs, [](const Window::Output& output) {
-      return output.function == WindowFunction::Ntile ||
-             output.function == WindowFunction::NthValue;
+      return crosswind::can_fail(output.function);
     });
   }
   if (window != nullptr || std::holds_alternative<Map>(op) ||

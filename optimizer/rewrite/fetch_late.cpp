@@ -126,7 +126,7 @@ class FetchPlanner {
     double saving = 0;
     size_t steps = 0;
     for (const TableColumn& column : scan.columns) {
-      if (tested.contains(column.column.id)) {
+      if (column.index == TableColumn::kRowId || tested.contains(column.column.id)) {
         continue;
       }
       if (const Choice choice = choose(node, scan, column); choice.steps > 0) {

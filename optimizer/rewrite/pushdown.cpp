@@ -123,7 +123,7 @@ class Pushdown {
   NodePtr push(const NodePtr& node, const Window& window, const ExprList& predicates) {
     ColumnSet varying = analysis_.outputs(node);
     for (const ColumnRef key : window.partition) {
-      if (key.type != kDouble) {
+      if (!key.type.is_float()) {
         varying.erase(key.id);
       }
     }

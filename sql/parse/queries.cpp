@@ -28,7 +28,7 @@ bool Grammar::next_is_query_in_parentheses() const {
       return false;
     }
   }
-  return ahead > 0 && (next_is_any({"select", "with"}, ahead) ||
+  return ahead > 0 && (next_is_any({"select", "with", "table"}, ahead) ||
                        (next_is("values", ahead) && next_is("(", ahead + 1)));
 }
 
