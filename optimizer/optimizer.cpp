@@ -63,6 +63,8 @@ constexpr Rewrite kLogicalRewrites[] = {
     kPushDownPredicates,
     // It needs all of a reader's predicates to have reached its SharedScan.
     {"filter_shared_plans", rewrite::filter_shared_plans},
+    // It weighs the copies against the sub-plan as that has left it.
+    {"copy_shared_plans", rewrite::copy_shared_plans},
 
     // From here on estimates can be trusted, since every predicate is at its scan.
     {"push_down_semi_joins", rewrite::push_down_semi_joins},

@@ -9,10 +9,11 @@ namespace crosswind {
 namespace {
 
 // A lasting table grows freely while it fits the second-level cache. Beyond that it grows only if
-// it is merging rows, and not beyond the third.
+// it is merging rows, or the keys that it has moved out keep coming back, and not beyond the third.
 constexpr size_t kSmallTableBytes = size_t{512} << 10;
 constexpr size_t kLargeTableBytes = size_t{16} << 20;
 constexpr double kWorthwhileReduction = 1.5;
+constexpr size_t kSampledOneIn = 64;  // Keys.
 constexpr size_t kMaxGroups = size_t{1} << 31;
 
 }  // namespace
@@ -98,11 +99,24 @@ void GroupTable::flush(Thread& thread) const {
     thread.partitions.emplace_back(stride(), execution_.budget());
   }
   const size_t bytes = stride();
+  std::vector<uint64_t> sample;
   for_each_row({thread.index.rows, thread.index.count}, bytes, [&](Address row) {
     const uint64_t hash = GroupIndex::mix(read_at<int64_t>(row));
+    if ((hash >> 24) % kSampledOneIn == 0) {
+      sample.push_back(hash);
+    }
     copy_row(thread.partitions[hash >> (64 - std::countr_zero(kPartitions))].append(), row, bytes);
   });
+  thread.flushed_keys.add(sample);
+  thread.flushed_sample += sample.size();
   clear(thread);
+}
+
+// Keys that arrive in a cycle longer than the table never meet in it.
+bool GroupTable::keys_come_back(const Thread& thread) const {
+  const double keys = thread.flushed_keys.estimate();
+  return static_cast<double>(thread.flushed_sample) > kWorthwhileReduction * keys &&
+         keys * kSampledOneIn * stride() < kLargeTableBytes;
 }
 
 GroupTable::Thread& GroupTable::started(size_t worker) {
@@ -139,7 +153,8 @@ bool GroupTable::consume(size_t worker, const Frame& /*frame*/, size_t rows) {
   const size_t bytes = thread.rows.size();
   const bool merges = static_cast<double>(thread.rows_since_flush) >
                       kWorthwhileReduction * static_cast<double>(groups);
-  if (design_.per_morsel || bytes < (merges ? kLargeTableBytes : kSmallTableBytes)) {
+  if (design_.per_morsel || bytes < kSmallTableBytes ||
+      (bytes < kLargeTableBytes && (merges || keys_come_back(thread)))) {
     grow(thread, 2 * thread.capacity);
   } else {
     flush(thread);

@@ -6,6 +6,7 @@
 
 #include "exec/steps/group_index.h"
 #include "exec/steps/row_store.h"
+#include "storage/distinct_sketch.h"
 
 namespace crosswind {
 
@@ -71,6 +72,9 @@ class GroupTable : public Sink {
     size_t capacity = 0;
     size_t rows_since_flush = 0;
     std::vector<RowPages> partitions;
+    // Of a sample of the keys: which were moved to partitions, and how often in all.
+    DistinctSketch flushed_keys;
+    size_t flushed_sample = 0;
   };
 
   bool is_hashed() const { return design_.kind == Kind::Hashed || design_.kind == Kind::Compared; }
@@ -79,6 +83,7 @@ class GroupTable : public Sink {
   void grow(Thread& thread, size_t capacity) const;
   void clear(Thread& thread) const;
   void flush(Thread& thread) const;
+  bool keys_come_back(const Thread& thread) const;
 
   Execution& execution_;
   Design design_;

@@ -175,8 +175,9 @@ CostModel::Keys CostModel::keys_of(const JoinStep& step, Side side, const Input&
     const TermId built = builds_left ? key.left : key.right;
     const TermId probed = builds_left ? key.right : key.left;
     const double selectivity = estimates_.equality(built, probed);
-    const TermId fewest = narrowest(key, built, builds_left ? step.left : step.right);
-    const double distinct = std::min(estimates_.term(fewest).distinct, build.rows);
+    const RelationSet& set = builds_left ? step.left : step.right;
+    const double distinct =
+        std::min(estimates_.distinct(narrowest(key, built, set), set), build.rows);
     const double span = span_of(estimates_.term(built));
     keys.selectivity *= selectivity;
     keys.distinct = std::min(keys.distinct * distinct, build.rows);

@@ -65,7 +65,7 @@ class Derivation {
   RelationEstimate operator()(const Scan& scan) const {
     RelationEstimate table;
     add_columns(scan.table, scan.columns, table);
-    table.set_rows(static_cast<double>(scan.table->version->rows()));
+    table.set_rows(static_cast<double>(scan.table->live_rows()));
     return scan.predicates.empty() ? table : estimator_.filters().filter(scan.predicates, table);
   }
 

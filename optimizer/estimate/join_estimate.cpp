@@ -102,14 +102,28 @@ JoinSize estimate_join_size(const Join& join, const RelationEstimate& left,
 
 RelationEstimate estimate_join_output(const Join& join, const JoinSize& size, RelationEstimate left,
                                       RelationEstimate right) {
-  left.thin(size.rows / left.rows);
-  right.thin(size.rows / right.rows);
+  std::vector<JoinKey> keys;
   if (join.kind == JoinKind::Inner || join.kind == JoinKind::Semi) {
     for (const ExprPtr& predicate : join.predicates) {
       if (const std::optional<JoinKey> key = as_key(predicate, left, right)) {
-        keep_common_values(*key, left, right);
+        keys.push_back(*key);
       }
     }
+  }
+  // A join that multiplies rows may still keep few of them.
+  double left_kept = size.rows / left.rows;
+  double right_kept = size.rows / right.rows;
+  for (const JoinKey& key : keys) {
+    const ColumnEstimate a = left.values_of(key.left);
+    const ColumnEstimate b = right.values_of(key.right);
+    const double selectivity = equality_selectivity(a, b, key.nulls);
+    left_kept = std::min(left_kept, b.distinct * selectivity);
+    right_kept = std::min(right_kept, a.distinct * selectivity);
+  }
+  left.thin(left_kept);
+  right.thin(right_kept);
+  for (const JoinKey& key : keys) {
+    keep_common_values(key, left, right);
   }
   RelationEstimate output = std::move(left);
   for (ColumnEstimate& column : output.columns) {

@@ -7,13 +7,21 @@ namespace {
 
 using Columns = std::vector<const ColumnEstimate*>;  // All of one source.
 
+// The share of one column's range that its partner's covers, if that is under a half.
+std::optional<double> share_within_reach(const ColumnEstimate& wide, const ColumnEstimate& narrow) {
+  if (!wide.range || !narrow.range || wide.column.type.scale != narrow.column.type.scale ||
+      narrow.range->span() >= wide.range->span() / 2) {
+    return std::nullopt;
+  }
+  return static_cast<double>(narrow.range->span() + 1) / static_cast<double>(wide.range->span());
+}
+
 // A calendar spans centuries and the sales that refer to it a few years. A filter that keeps one
 // of those years keeps a two-hundredth of the calendar, but a fifth of the sales. So where a
 // filtered column spans far more than its partner, ask the sample how much of it is within reach.
 std::optional<double> selectivity_within(const ColumnEstimate& wide, const ColumnEstimate& narrow) {
-  if (!wide.source || wide.source->passing.all() || !wide.range || !narrow.range ||
-      wide.column.type.scale != narrow.column.type.scale ||
-      narrow.range->span() >= wide.range->span() / 2) {
+  const std::optional<double> reach = share_within_reach(wide, narrow);
+  if (!reach || !wide.source || wide.source->passing.all()) {
     return std::nullopt;
   }
   const Column& sample = wide.source->table->version->sample(wide.index);
@@ -26,7 +34,10 @@ std::optional<double> selectivity_within(const ColumnEstimate& wide, const Colum
       within += narrow.range->contains(sample.at(row).as_integer()) ? 1 : 0;
     }
   }
-  return std::min(within / passing / narrow.domain, 1 / wide.distinct);
+  // Weekly counts of stock use only one in seven of the days within their reach.
+  const double values =
+      std::max(narrow.domain, *reach * table_distinct(*wide.source->table, wide.index));
+  return std::min(within / passing / values, 1 / wide.distinct);
 }
 
 const Table& table_of(const Columns& columns) { return *columns.front()->source->table; }
@@ -52,7 +63,7 @@ bool refers_to(const Columns& columns, const Columns& referenced) {
 double combined_domain(const Columns& columns) {
   const Table& table = table_of(columns);
   double product = 1;
-  auto rows = static_cast<double>(table.version->rows());
+  auto rows = static_cast<double>(table.live_rows());
   for (const ColumnEstimate* column : columns) {
     product *= column->domain;
     rows *= column->domain / table_distinct(table, column->index);
@@ -84,6 +95,25 @@ double equality_selectivity(const ColumnEstimate& a, const ColumnEstimate& b, Nu
   const double of_values = std::max(selectivity_within(wide, narrow).value_or(0), 1 / wide.domain);
   const double of_nulls = nulls == NullMatch::Always ? a.null_share * b.null_share : 0;
   return std::max(of_values * (1 - a.null_share) * (1 - b.null_share) + of_nulls, 1 / kMostRows);
+}
+
+std::optional<ColumnEstimate> within_reach(ColumnEstimate column, const ColumnEstimate& key,
+                                           const ColumnEstimate& partner) {
+  const std::optional<double> reach = share_within_reach(key, partner);
+  if (!reach || !key.sorted || !column.sorted || !column.range || !key.source ||
+      column.source != key.source || !key.range->contains(*partner.range)) {
+    return std::nullopt;
+  }
+  const double scale =
+      static_cast<double>(column.range->span()) / static_cast<double>(key.range->span());
+  const auto beside = [&](Int128 value) {
+    return column.range->min +
+           static_cast<Int128>(static_cast<double>(value - key.range->min) * scale);
+  };
+  column.range = {beside(partner.range->min), beside(partner.range->max)};
+  column.domain = std::max(column.domain * *reach, 1.0);
+  column.distinct = std::min(column.distinct, column.domain);
+  return column;
 }
 
 std::optional<double> shared_keys(const ColumnEstimate& a, const ColumnEstimate& b) {

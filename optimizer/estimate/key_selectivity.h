@@ -17,6 +17,11 @@ struct KeyPair {
 double equality_selectivity(const ColumnEstimate& a, const ColumnEstimate& b,
                             NullMatch nulls = NullMatch::Never);
 
+// Sales reach only a few years of a calendar's days, and so only those years' weeks. This is what
+// a join of `key` with `partner` leaves of another column, if both ascend through the same table.
+std::optional<ColumnEstimate> within_reach(ColumnEstimate column, const ColumnEstimate& key,
+                                           const ColumnEstimate& partner);
+
 // A subquery often repeats a filter of the query around it. If both columns have been through the
 // same filter of the table that they refer to, this is the number of keys that it leaves.
 std::optional<double> shared_keys(const ColumnEstimate& a, const ColumnEstimate& b);

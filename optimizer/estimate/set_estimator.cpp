@@ -2,12 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <map>
 
 #include "optimizer/estimate/key_selectivity.h"
 
 namespace crosswind {
 namespace {
+
+// A neighbour that keeps a larger share of a relation's rows is not worth looking up.
+constexpr double kLeastReduction = 0.5;
 
 double logarithm(double factor) { return std::log(std::max(factor, 1 / kMostRows)); }
 
@@ -36,6 +40,8 @@ SetEstimator::SetEstimator(const JoinGraph& graph, Estimator& estimator) : graph
     terms_.push_back(product.values_of(expression));
   }
   add_corrections();
+  add_reach_factors();
+  add_reductions();
   add_joins_and_conditions(estimator.filters());
 }
 
@@ -67,6 +73,21 @@ double SetEstimator::set_logarithm(const RelationSet& set) {
   return sum;
 }
 
+double SetEstimator::distinct(TermId term, const RelationSet& set) const {
+  const RelationSet& relations = graph_.terms[term].relations;
+  if (relations.size() == 1) {
+    for (const auto& [neighbour, matching_rows] : reductions_[relations.lowest()]) {
+      if (matching_rows >= terms_[term].distinct) {
+        break;
+      }
+      if (set.contains(neighbour)) {
+        return matching_rows;
+      }
+    }
+  }
+  return terms_[term].distinct;
+}
+
 double SetEstimator::equality(TermId a, TermId b) {
   const auto [low, high] = std::minmax(a, b);
   const auto [entry, is_new] = equalities_.emplace(uint64_t{high} << 32 | low, 0.0);
@@ -76,20 +97,24 @@ double SetEstimator::equality(TermId a, TermId b) {
   return entry->second;
 }
 
-// Of n equal columns, n - 1 are compared, each with the one that has the smallest domain.
-double SetEstimator::class_logarithm(const EquivalenceClass& equal, const RelationSet& set) {
-  const auto is_joined = [&](TermId member) {
-    return set.intersects(graph_.terms[member].relations);
-  };
+std::optional<TermId> SetEstimator::narrowest_in(const EquivalenceClass& equal,
+                                                 const RelationSet& set) const {
   std::optional<TermId> narrowest;
   for (const TermId member : equal.members) {
-    if (is_joined(member) && (!narrowest || terms_[member].domain < terms_[*narrowest].domain)) {
+    if (set.intersects(graph_.terms[member].relations) &&
+        (!narrowest || terms_[member].domain < terms_[*narrowest].domain)) {
       narrowest = member;
     }
   }
+  return narrowest;
+}
+
+// Of n equal columns, n - 1 are compared, each with the one that has the smallest domain.
+double SetEstimator::class_logarithm(const EquivalenceClass& equal, const RelationSet& set) {
+  const std::optional<TermId> narrowest = narrowest_in(equal, set);
   double sum = 0;
   for (const TermId member : equal.members) {
-    if (is_joined(member) && member != narrowest) {
+    if (member != narrowest && set.intersects(graph_.terms[member].relations)) {
       sum += logarithm(equality(member, *narrowest));
     }
   }
@@ -133,6 +158,53 @@ void SetEstimator::add_corrections() {
     }
   }
   std::ranges::sort(corrections_, {}, &Correction::group);
+}
+
+// With stock.day = d.day and d.week = e.week, a filter on e is judged within the weeks of the
+// stock.
+void SetEstimator::add_reach_factors() {
+  const auto relations_of = [&](TermId term) { return graph_.terms[term].relations; };
+  const auto add_factors = [&](TermId partner, TermId key, const EquivalenceClass& next) {
+    for (const TermId column : next.members) {
+      const auto reached = within_reach(terms_[column], terms_[key], terms_[partner]);
+      const auto other = reached && column != key
+                             ? narrowest_in(next, graph_.all() - relations_of(column))
+                             : std::nullopt;
+      if (other) {
+        const double lift =
+            equality_selectivity(terms_[*other], *reached) / equality(*other, column);
+        factors_.push_back(
+            {relations_of(partner) | relations_of(key) | relations_of(*other), logarithm(lift)});
+      }
+    }
+  };
+  for (const EquivalenceClass& equal : graph_.classes) {
+    const TermId partner = *narrowest_in(equal, graph_.all());
+    for (const TermId key : equal.members) {
+      if (within_reach(terms_[key], terms_[key], terms_[partner])) {
+        std::ranges::for_each(graph_.classes, std::bind_front(add_factors, partner, key));
+      }
+    }
+  }
+}
+
+void SetEstimator::add_reductions() {
+  reductions_.resize(relations_.size());
+  for (const EquivalenceClass& equal : graph_.classes) {
+    for (const TermId own : equal.members) {
+      const size_t relation = graph_.terms[own].relations.lowest();
+      for (const TermId other : equal.members) {
+        const double share = other == own ? 1 : terms_[other].distinct * equality(own, other);
+        if (share < kLeastReduction) {
+          reductions_[relation].push_back({graph_.terms[other].relations.lowest(),
+                                           std::max(share * relations_[relation].rows, 1.0)});
+        }
+      }
+    }
+  }
+  for (std::vector<Reduction>& reductions : reductions_) {
+    std::ranges::sort(reductions, {}, &Reduction::matching_rows);
+  }
 }
 
 void SetEstimator::add_joins_and_conditions(FilterEstimator& filters) {

@@ -25,6 +25,8 @@ class SetEstimator {
   const RelationEstimate& relation(size_t relation) const { return relations_[relation]; }
   // In the relations that it reads, before any join.
   const ColumnEstimate& term(TermId term) const { return terms_[term]; }
+  // Its values in the set's join: no more than its relation has rows that match any one neighbour.
+  double distinct(TermId term, const RelationSet& set) const;
   // The share of pairs in which two terms are equal.
   double equality(TermId a, TermId b);
 
@@ -40,15 +42,22 @@ class SetEstimator {
     // The later relation, the first of the classes, and their number.
     std::tuple<size_t, const EquivalenceClass*, size_t> group;
   };
+  struct Reduction {
+    size_t neighbour = 0;
+    double matching_rows = 0;
+  };
   struct Padding {
     const NonInnerJoin* join = nullptr;
     JoinSize size;
   };
 
   void add_corrections();
+  void add_reach_factors();
+  void add_reductions();
   void add_joins_and_conditions(FilterEstimator& filters);
   RelationEstimate joined(const RelationSet& set, const ColumnSet& columns);
   double set_logarithm(const RelationSet& set);
+  std::optional<TermId> narrowest_in(const EquivalenceClass& equal, const RelationSet& set) const;
   double class_logarithm(const EquivalenceClass& equal, const RelationSet& set);
 
   const JoinGraph& graph_;
@@ -57,6 +66,7 @@ class SetEstimator {
   std::vector<ColumnEstimate> terms_;
   std::vector<Factor> factors_;
   std::vector<Correction> corrections_;
+  std::vector<std::vector<Reduction>> reductions_;  // By relation, the fewest rows first.
   std::vector<Padding> paddings_;
   boost::unordered_flat_map<uint64_t, double> equalities_;
 };

@@ -15,14 +15,14 @@ namespace {
 // What one reader asks of each column of the sub-plan, as conjuncts over that column.
 using Demand = std::map<ColumnId, ExprList>;
 
-Demand demand_of(const SharedScan& scan, const ExprList& predicates) {
+Demand demand_of(const SharedReader& reader) {
   Demand demand;
-  for (const ExprPtr& predicate : predicates) {
+  for (const ExprPtr& predicate : reader.predicates) {
     const ColumnSet read = columns_of(predicate);
     if (read.size() != 1 || can_fail(predicate)) {
       continue;
     }
-    for (const SharedScan::Output& output : scan.columns) {
+    for (const SharedScan::Output& output : reader.scan->columns) {
       if (read.contains(output.column.id)) {
         demand[output.source].push_back(replace_columns(predicate, [&](ColumnRef column) {
           return make_column({output.source, column.type});
@@ -33,19 +33,9 @@ Demand demand_of(const SharedScan& scan, const ExprList& predicates) {
   return demand;
 }
 
-// `predicates` are those of a Filter right above the node. `demands` has a list per sub-plan.
-void collect(const Node& node, const ExprList& predicates,
-             std::vector<std::vector<Demand>>& demands) {
-  if (const auto* scan = node.as<SharedScan>()) {
-    demands[scan->index].push_back(demand_of(*scan, predicates));
-  }
-  const auto* filter = node.as<Filter>();
-  for (const NodePtr& input : node.inputs) {
-    collect(*input, filter ? filter->predicates : ExprList(), demands);
-  }
-}
-
-ExprList implied_by_each(const std::vector<Demand>& demands) {
+ExprList implied_by_each(const std::vector<SharedReader>& readers) {
+  std::vector<Demand> demands;
+  std::ranges::transform(readers, std::back_inserter(demands), demand_of);
   ExprList predicates;
   for (const auto& [column, conjuncts] : demands.front()) {
     ExprList alternatives;
@@ -67,14 +57,14 @@ ExprList implied_by_each(const std::vector<Demand>& demands) {
 // What sinks to a SharedScan within a sub-plan is passed on in turn.
 void filter_shared_plans(Context& context) {
   const std::vector<NodePtr>& shared = context.plan.shared;
-  std::vector<std::vector<Demand>> demands(shared.size());
+  std::vector<std::vector<SharedReader>> readers(shared.size());
   rewrite_readers_first(context.plan, [&](const NodePtr& root) {
     NodePtr result = root;
     const size_t index = std::ranges::find(shared, root) - shared.begin();
-    if (index < shared.size() && !demands[index].empty()) {
-      result = filtered(root, implied_by_each(demands[index]), context.analysis);
+    if (index < shared.size() && !readers[index].empty()) {
+      result = filtered(root, implied_by_each(readers[index]), context.analysis);
     }
-    collect(*result, {}, demands);
+    collect_readers(result, readers);
     return result;
   });
 }

@@ -41,6 +41,9 @@ void push_down_predicates(Context& context);
 // filter_shared_plans.cpp
 void filter_shared_plans(Context& context);
 
+// copy_shared_plans.cpp
+void copy_shared_plans(Context& context);
+
 // implied_predicates.cpp
 void split_disjunctions(Context& context);
 void transfer_predicates(Context& context);

@@ -15,6 +15,7 @@ class Readers {
   void visit(const Node& node) {
     if (const auto* scan = node.as<SharedScan>()) {
       read(scan->index);
+      counts_[scan->index] += scan->pinned ? 1 : 0;
     }
     for (const NodePtr& input : node.inputs) {
       visit(*input);
@@ -28,6 +29,7 @@ class Readers {
     }
   }
 
+  // A pinned scan counts twice.
   size_t count(size_t index) const { return counts_[index]; }
   // The sub-plans reached, each after those that it reads.
   const std::vector<size_t>& order() const { return order_; }
@@ -50,6 +52,26 @@ void rewrite_readers_first(Plan& plan, const Rule& rule) {
                 [&](size_t i) { plan.shared[i] = rule(plan.shared[i]); });
 }
 
+void collect_readers(const NodePtr& node, std::vector<std::vector<SharedReader>>& readers) {
+  const auto* filter = node->as<Filter>();
+  if (const auto* scan = (filter != nullptr ? node->inputs[0] : node)->as<SharedScan>()) {
+    readers[scan->index].push_back(
+        {node, scan, filter != nullptr ? filter->predicates : ExprList()});
+    return;
+  }
+  for (const NodePtr& input : node->inputs) {
+    collect_readers(input, readers);
+  }
+}
+
+NodePtr read_directly(const SharedScan& scan, const Renamed& sub_plan) {
+  std::vector<Map::Output> aliases;
+  for (const auto& [column, source] : scan.columns) {
+    aliases.push_back({column, make_column({sub_plan.columns(source), column.type})});
+  }
+  return make_map(sub_plan.node, std::move(aliases));
+}
+
 NeededColumns::NeededColumns(const Plan& plan) {
   for (const ResultColumn& result : plan.result) {
     columns_.insert(result.column.id);
@@ -65,7 +87,8 @@ void NeededColumns::note_reads(const Node& node) {
   }
 }
 
-// A sub-plan with one reader takes that reader's place, and one with none is dropped.
+// A sub-plan with one reader takes that reader's place unless it is pinned, and one with none is
+// dropped.
 void inline_shared_plans(Context& context) {
   Plan& plan = context.plan;
   if (plan.shared.empty()) {
@@ -85,11 +108,7 @@ void inline_shared_plans(Context& context) {
       moved.index = new_index[scan->index];
       return moved.index == scan->index ? node : make_node(std::move(moved));
     }
-    std::vector<Map::Output> aliases;
-    for (const auto& [column, source] : scan->columns) {
-      aliases.push_back({column, make_column({source, column.type})});
-    }
-    return make_map(plan.shared[scan->index], std::move(aliases));
+    return read_directly(*scan, {plan.shared[scan->index]});
   };
   for (const size_t i : readers.order()) {
     plan.shared[i] = rewrite_bottom_up(plan.shared[i], redirect);

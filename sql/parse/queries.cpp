@@ -127,6 +127,10 @@ ast::QueryPtr Grammar::simple_query() {
       return ast::Expression{ast::Kind::Row, position(),
                              parenthesized([&] { return expression_list(); })};
     })};
+  } else if (accept("table")) {
+    ast::Select& select = query->body.emplace<ast::Select>();
+    select.items.push_back({syntax_node(ast::Kind::Star, query->position)});
+    select.from.push_back({position(), named_table()});
   } else {
     fail_expected("a query", {"select", "values"});
   }
