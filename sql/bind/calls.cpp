@@ -13,6 +13,32 @@ namespace {
 // A function that only the formulas of aggregates call.
 bool is_internal(std::string_view name) { return name.starts_with('$'); }
 
+// A macro such as abs or greatest repeats its arguments, so nested calls grow exponentially. Only a
+// subquery can stop that, and an expression that has one no longer matches a key of GROUP BY. So
+// the first is put off for as long as can be.
+bool is_bloated(const ExprPtr& expanded, const Operands& arguments, bool has_subquery) {
+  constexpr size_t kMostNodes = 20'000;
+  constexpr size_t kMostNodesWithSubquery = 200;
+  size_t largest = 0;
+  for (const Operand& argument : arguments) {
+    largest = std::max(largest, argument.expr->nodes);
+  }
+  return largest > (has_subquery ? kMostNodesWithSubquery : kMostNodes) &&
+         expanded->nodes >= 2 * largest;
+}
+
+// (SELECT value), whose uses of the scope's columns start at `first_use`.
+ExprPtr as_subquery(const ExprPtr& value, std::string_view name, size_t first_use, Scope& scope,
+                    PlanBuilder& builder) {
+  for (ColumnUse& use : std::span(scope.uses).subspan(first_use)) {
+    use.in_subquery = true;
+  }
+  Projection row(builder, builder.one_row());
+  const ColumnRef column = row.add(value, name);
+  scope.subqueries.push_back({Join{JoinKind::Single}, row.finish()});
+  return make_column(column);
+}
+
 }  // namespace
 
 std::vector<std::string> function_names() {
@@ -71,12 +97,17 @@ ExprPtr QueryBinder::bind_call(const ast::Expression& call, Scope& scope) {
     fail_binding(call.position, "{} takes no {}", name,
                  call.options->ignore_nulls ? "IGNORE NULLS or RESPECT NULLS" : "ORDER BY");
   }
+  const size_t earlier_uses = scope.uses.size();
+  const size_t earlier_subqueries = scope.subqueries.size();
   const Operands arguments = bind_each(call.children, scope);
   if (macro == macros().end()) {
     return call_function(name, arguments);
   }
   check_argument_count(call, macro->min_arguments, macro->max_arguments);
-  return macro->expand(arguments);
+  ExprPtr expanded = macro->expand(arguments);
+  return is_bloated(expanded, arguments, scope.subqueries.size() > earlier_subqueries)
+             ? as_subquery(expanded, name, earlier_uses, scope, builder_)
+             : expanded;
 }
 
 // Like a literal, a string or a NULL takes its type from where it stands.
