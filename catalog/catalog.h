@@ -1,4 +1,4 @@
-// The tables of one database folder. Thread-safe.
+// The databases, schemas, tables and views of one folder. Thread-safe.
 //
 // A write makes its files durable and then commits in one SQLite transaction, so it happens whole
 // or not at all. Readers work on a snapshot, which later writes leave alone. Writes take turns,
@@ -6,15 +6,25 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "catalog/names.h"
 #include "catalog/table.h"
 #include "core/query_context.h"
 #include "storage/file_import.h"
 
 namespace crosswind {
+
+struct Drop;
+struct RowChange;
+
+struct Contents {
+  Databases databases;
+  Snapshot tables;
+};
 
 class Catalog {
  public:
@@ -24,18 +34,31 @@ class Catalog {
   ~Catalog();
 
   // Includes what other processes have committed.
+  std::shared_ptr<const Contents> contents();
   std::shared_ptr<const Snapshot> snapshot();
 
+  // It starts with the default schema.
+  void create_database(const std::string& database, QueryContext& context);
+  void create_schema(const std::string& database, const std::string& schema, QueryContext& context);
   // Chunks have exactly the table's column types, in order. A write that breaks NOT NULL or a key
-  // is refused whole, naming the key and the value.
+  // is refused whole, naming the key and the value. Nothing may depend on a table that is replaced.
   void create_table(TableDefinition definition, const std::vector<Chunk>& rows,
-                    QueryContext& context);
-  // Refused while another table refers to it. Without a context, a wait cannot be cancelled.
-  void drop_table(const std::string& name, QueryContext* context = nullptr);
+                    QueryContext& context, bool or_replace = false);
+  void create_view(const TableDefinition& view, QueryContext& context, bool or_replace = false);
+  // Foreign keys and views follow it.
+  void rename(const std::string& table, const std::string& new_name, QueryContext& context);
+  void drop(const Drop& drop, QueryContext& context);
+
+  // These three give the number of rows.
   // `table` is what the rows were made for. Refused if one with other columns has taken its name.
-  void insert(const TableDefinition& table, const std::vector<Chunk>& rows, QueryContext& context);
-  // Gives the number of rows loaded.
+  uint64_t insert(const TableDefinition& table, const std::vector<Chunk>& rows,
+                  QueryContext& context);
   uint64_t copy_from(const std::string& table, const ImportFile& file, QueryContext& context);
+  // `find_rows` is called once this is the only writer, and must then take its snapshot: row ids
+  // mean nothing in any other.
+  uint64_t change(const std::function<RowChange()>& find_rows, QueryContext& context);
+  // Refused if another table refers to one of them, unless that may be emptied too.
+  void truncate(const std::vector<std::string>& tables, bool cascade, QueryContext& context);
 
  private:
   class State;

@@ -11,7 +11,7 @@
 namespace crosswind {
 namespace {
 
-// Up to this many new rows are held against each partition one by one, and not as a range.
+// Up to this many rows are held against each partition one by one, and not as a range.
 constexpr size_t kFewRows = 256;
 
 KeyColumns key_of(const TableDefinition& table, const std::vector<size_t>& positions) {
@@ -36,31 +36,62 @@ Column read_rows(const Partition& partition, size_t column, Type type, size_t fi
   return values;
 }
 
-std::string values_of(const Partition& partition, const KeyColumns& key, size_t row) {
+std::string values_of(const PartitionRows& rows, const KeyColumns& key, size_t row) {
   std::vector<std::string> values;
   for (size_t i = 0; i < key.positions.size(); ++i) {
-    values.push_back(read_rows(partition, key.positions[i], key.types[i], row, 1).at(0).to_sql());
+    values.push_back(
+        read_rows(*rows.partition, key.positions[i], key.types[i], row, 1).at(0).to_sql());
   }
   return fmt::format("({})", fmt::join(values, ", "));
 }
 
+// Bounds that between them hold the column's value in each of the rows.
+std::vector<ChunkStatistics> bounds_of(const RowSet& rows, size_t column, Type type) {
+  std::vector<ChunkStatistics> bounds;
+  const bool few = total_rows(rows) <= kFewRows;
+  for (const PartitionRows& part : rows) {
+    if (!few) {
+      bounds.push_back(part.partition->statistics(column));
+      continue;
+    }
+    const Column values = read_rows(*part.partition, column, type, 0, part.partition->rows());
+    with_physical(type.physical(), [&]<class T>(T) {
+      for (size_t row = 0; row < values.size(); ++row) {
+        if (!part.skips(row) && !values.is_null(row)) {
+          bounds.push_back(statistics_of(values.values<T>().subspan(row, 1), nullptr));
+        }
+      }
+    });
+  }
+  return bounds;
+}
+
+void drop_empty(RowSet& rows) {
+  std::erase_if(rows, [](const PartitionRows& part) { return part.count() == 0; });
+}
+
 class Checker {
  public:
-  Checker(const TableDefinition& table, const Partitions& added, std::string_view source,
-          const Snapshot& tables, QueryContext& context)
-      : table_(table), added_(added), source_(source), tables_(tables), context_(context) {}
+  Checker(const TableDefinition& table, const PendingWrite& write, const Snapshot& tables,
+          QueryContext& context)
+      : table_(table), write_(write), added_(write.added), tables_(tables), context_(context) {}
+
+  bool may_change(const std::vector<size_t>& columns) const {
+    const std::vector<size_t>& assigned = write_.assigned_columns;
+    return assigned.empty() ? !columns.empty()
+                            : std::ranges::find_first_of(columns, assigned) != columns.end();
+  }
 
   void check_not_null(size_t column) const {
-    for (const auto& partition : added_) {
-      if (partition->statistics(column).nulls > 0) {
-        const std::string& name = table_.columns[column].name;
-        const Type type = table_.columns[column].type;
-        const Column values = read_rows(*partition, column, type, 0, partition->rows());
+    const ColumnDefinition& declared = table_.columns[column];
+    for (const PartitionRows& part : added_) {
+      if (part.partition->statistics(column).nulls > 0) {
+        const Column values = read_rows(*part.partition, column, declared.type, 0, part.count());
         const bool* valid = values.validity();
         throw Error(ErrorKind::Constraint,
-                    "NOT NULL of column \"{}\" of table \"{}\" is violated: {} has a NULL", name,
-                    table_.name,
-                    place_of(*partition, std::find(valid, valid + values.size(), false) - valid));
+                    "NOT NULL of column \"{}\" of table \"{}\" is violated: {} has a NULL",
+                    declared.name, table_.name,
+                    place_of(part, std::find(valid, valid + values.size(), false) - valid));
       }
     }
   }
@@ -68,23 +99,23 @@ class Checker {
   // The set holds the new keys, so that its size is that of the write.
   void check_primary_key() const {
     const KeyColumns key = key_of(table_, table_.primary_key);
-    const Partitions existing = possible_matches(table_.name, key, key);
-    const auto refuse = [&](const Partition& partition, uint32_t row, std::string_view problem) {
+    const RowSet existing = possible_matches(write_.kept, key, added_, key);
+    const auto refuse = [&](const PartitionRows& part, uint32_t row, std::string_view problem) {
       throw Error(ErrorKind::Constraint, "primary key {} of table \"{}\" is violated: {} {}",
-                  names_of(table_, key), table_.name, values_of(partition, key, row), problem);
+                  names_of(table_, key), table_.name, values_of(part, key, row), problem);
     };
     KeySet set(added_, key, context_);
     for (size_t pass = 0; pass < set.passes(); ++pass) {
       set.begin_pass(pass);
       context_.parallel_for(added_.size(), [&](size_t i, size_t worker) {
-        if (const auto row = set.insert(*added_[i], key, worker)) {
-          refuse(*added_[i], *row, "in " + place_of(*added_[i], *row) + " is a duplicate");
+        if (const auto row = set.insert(added_[i], key, worker)) {
+          refuse(added_[i], *row, "in " + place_of(added_[i], *row) + " is a duplicate");
         }
       });
       context_.parallel_for(existing.size(), [&](size_t i, size_t) {
-        if (const auto row = set.find(*existing[i], key, KeySet::Present)) {
-          refuse(*existing[i], *row,
-                 fmt::format("in {} is a duplicate of a key already in the table", source_));
+        if (const auto row = set.find(existing[i], key, KeySet::Present)) {
+          refuse(existing[i], *row,
+                 fmt::format("in {} is a duplicate of a key already in the table", write_.source));
         }
       });
     }
@@ -92,103 +123,140 @@ class Checker {
 
   // Comes after the primary key, since rows of the same write may be the ones referred to.
   void check_foreign_key(const ForeignKey& foreign) const {
-    const bool to_self = foreign.table == table_.name;
     const TableDefinition& parent =
-        to_self ? table_ : find_table(tables_, foreign.table).definition;
+        foreign.table == table_.name ? table_ : find_table(tables_, foreign.table).definition;
     const KeyColumns key = key_of(table_, foreign.columns);
     const KeyColumns parent_key = key_of(parent, foreign.referenced_columns);
-    Partitions parents = possible_matches(parent.name, parent_key, key);
-    if (to_self) {
-      parents.insert(parents.end(), added_.begin(), added_.end());
-    }
-    KeySet set(parents, parent_key, context_);
-    for (size_t pass = 0; pass < set.passes(); ++pass) {
-      set.begin_pass(pass);
-      context_.parallel_for(parents.size(), [&](size_t i, size_t worker) {
-        ensure(!set.insert(*parents[i], parent_key, worker), "a primary key has a duplicate");
-      });
-      context_.parallel_for(added_.size(), [&](size_t i, size_t) {
-        if (const auto row = set.find(*added_[i], key, KeySet::Absent)) {
-          throw Error(ErrorKind::Constraint,
-                      "foreign key {} of table \"{}\" is violated: {} in {} is not in \"{}\" {}",
-                      names_of(table_, key), table_.name, values_of(*added_[i], key, *row),
-                      place_of(*added_[i], *row), parent.name, names_of(parent, parent_key));
+    const RowSet parents = possible_matches(rows_after(parent.name), parent_key, added_, key);
+    search(parents, parent_key, added_.size(), [&](const KeySet& set, size_t i) {
+      if (const auto row = set.find(added_[i], key, KeySet::Absent)) {
+        throw Error(ErrorKind::Constraint,
+                    "foreign key {} of table \"{}\" is violated: {} in {} is not in \"{}\" {}",
+                    names_of(table_, key), table_.name, values_of(added_[i], key, *row),
+                    place_of(added_[i], *row), parent.name, names_of(parent, parent_key));
+      }
+    });
+  }
+
+  // No row, in this table or another, may be left referring to a key that has gone.
+  void check_referrers() const {
+    std::optional<RowSet> gone;
+    for (const auto& [name, child] : tables_) {
+      for (const ForeignKey& foreign : child->definition.foreign_keys) {
+        if (foreign.table == table_.name) {
+          check_referrer(child->definition, foreign, gone ? *gone : gone.emplace(rows_gone()));
         }
-      });
+      }
     }
   }
 
  private:
-  // All but the last of the new partitions are full.
-  std::string place_of(const Partition& partition, size_t row) const {
-    const uint64_t before = (partition.number() - added_[0]->number()) * table_.partition_rows;
-    return fmt::format("row {} of {}", before + row + 1, source_);
-  }
-
-  // Bounds that between them hold every new value of the column.
-  std::vector<ChunkStatistics> new_bounds(size_t column, Type type) const {
-    std::vector<ChunkStatistics> bounds;
-    for (const auto& partition : added_) {
-      if (added_.size() > 1 || partition->rows() > kFewRows) {
-        bounds.push_back(partition->statistics(column));
-        continue;
+  void check_referrer(const TableDefinition& child, const ForeignKey& foreign,
+                      const RowSet& gone) const {
+    const KeyColumns key = key_of(child, foreign.columns);
+    const KeyColumns parent_key = key_of(table_, foreign.referenced_columns);
+    const RowSet children = possible_matches(rows_after(child.name), key, gone, parent_key);
+    search(gone, parent_key, children.size(), [&](const KeySet& set, size_t i) {
+      if (const auto row = set.find(children[i], key, KeySet::Present)) {
+        throw Error(
+            ErrorKind::Constraint,
+            "foreign key {} of table \"{}\" is violated: {} would no longer be in \"{}\" {}",
+            names_of(child, key), child.name, values_of(children[i], key, *row), table_.name,
+            names_of(table_, parent_key));
       }
-      const Column values = read_rows(*partition, column, type, 0, partition->rows());
-      with_physical(type.physical(), [&]<class T>(T) {
-        for (size_t row = 0; row < values.size(); ++row) {
-          if (!values.is_null(row)) {
-            bounds.push_back(statistics_of(values.values<T>().subspan(row, 1), nullptr));
-          }
-        }
-      });
-    }
-    return bounds;
+    });
   }
 
-  // The partitions of a table whose `key` may equal the `new_key` of some new row.
-  Partitions possible_matches(const std::string& table, const KeyColumns& key,
-                              const KeyColumns& new_key) const {
-    if (!tables_.contains(table)) {
-      return {};
+  // The removed rows whose primary key no added row has.
+  RowSet rows_gone() const {
+    RowSet gone = write_.removed;
+    if (!added_.empty()) {
+      const KeyColumns key = key_of(table_, table_.primary_key);
+      search(added_, key, gone.size(), [&](const KeySet& set, size_t i) {
+        auto skipped = std::make_shared<DeleteVector>(gone[i].all_skipped());
+        set.find_all(gone[i], key, *skipped);
+        gone[i].skipped = std::move(skipped);
+      });
+      drop_empty(gone);
     }
-    Partitions matches = find_table(tables_, table).version->partitions();
-    for (size_t i = 0; i < key.positions.size() && !matches.empty(); ++i) {
-      const auto bounds = new_bounds(new_key.positions[i], new_key.types[i]);
-      std::erase_if(matches, [&](const auto& partition) {
+    return gone;
+  }
+
+  // Runs the tasks against each pass of a set of the rows' primary keys.
+  void search(const RowSet& rows, const KeyColumns& key, size_t tasks,
+              const std::function<void(const KeySet&, size_t)>& task) const {
+    if (tasks == 0) {
+      return;
+    }
+    KeySet set(rows, key, context_);
+    for (size_t pass = 0; pass < set.passes(); ++pass) {
+      set.begin_pass(pass);
+      context_.parallel_for(rows.size(), [&](size_t i, size_t worker) {
+        ensure(!set.insert(rows[i], key, worker), "a primary key has a duplicate");
+      });
+      context_.parallel_for(tasks, [&](size_t i, size_t) { task(set, i); });
+    }
+  }
+
+  RowSet rows_after(const std::string& table) const {
+    if (table != table_.name) {
+      return live_rows_of(find_table(tables_, table));
+    }
+    RowSet rows = write_.kept;
+    rows.insert(rows.end(), added_.begin(), added_.end());
+    return rows;
+  }
+
+  // All but the last of the new partitions are full.
+  std::string place_of(const PartitionRows& part, size_t row) const {
+    const uint64_t before = part.partition->number() - added_[0].partition->number();
+    return fmt::format("row {} of {}", before * table_.partition_rows + row + 1, write_.source);
+  }
+
+  // The partitions among `candidates` whose `key` may equal the `other_key` of one of the others.
+  RowSet possible_matches(RowSet candidates, const KeyColumns& key, const RowSet& others,
+                          const KeyColumns& other_key) const {
+    drop_empty(candidates);
+    for (size_t i = 0; i < key.positions.size() && !candidates.empty(); ++i) {
+      const auto bounds = bounds_of(others, other_key.positions[i], other_key.types[i]);
+      std::erase_if(candidates, [&](const PartitionRows& part) {
         context_.check_cancelled();
+        const ChunkStatistics& statistics = part.partition->statistics(key.positions[i]);
         return std::ranges::none_of(bounds, [&](const ChunkStatistics& bound) {
-          return may_share_values(key.types[i], bound, partition->statistics(key.positions[i]));
+          return may_share_values(key.types[i], bound, statistics);
         });
       });
     }
-    return matches;
+    return candidates;
   }
 
   const TableDefinition& table_;
-  const Partitions& added_;
-  std::string_view source_;
+  const PendingWrite& write_;
+  const RowSet& added_;
   const Snapshot& tables_;
   QueryContext& context_;
 };
 
 }  // namespace
 
-void check_constraints(const TableDefinition& table, const Partitions& added,
-                       std::string_view source, const Snapshot& tables, QueryContext& context) {
-  if (added.empty()) {
-    return;
-  }
-  const Checker checker(table, added, source, tables, context);
+void check_constraints(const TableDefinition& table, const PendingWrite& write,
+                       const Snapshot& tables, QueryContext& context) {
+  const Checker checker(table, write, tables, context);
   for (size_t column = 0; column < table.columns.size(); ++column) {
     if (table.columns[column].not_null) {
       checker.check_not_null(column);
     }
   }
-  if (!table.primary_key.empty()) {
+  if (!write.added.empty() && checker.may_change(table.primary_key)) {
     checker.check_primary_key();
   }
   for (const ForeignKey& key : table.foreign_keys) {
-    checker.check_foreign_key(key);
+    if (!write.added.empty() && checker.may_change(key.columns)) {
+      checker.check_foreign_key(key);
+    }
+  }
+  if (!write.removed.empty() && checker.may_change(table.primary_key)) {
+    checker.check_referrers();
   }
 }
 

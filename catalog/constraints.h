@@ -1,18 +1,17 @@
-// Checks NOT NULL, primary keys and foreign keys for the partitions that a write would add.
+// Checks NOT NULL, primary keys and foreign keys on the state that a write would leave.
 //
-// Existing partitions are read only if their statistics allow a match with the new rows, so a small
-// write to a table that is ordered by its key reads one or two.
+// Existing partitions are read only if their statistics allow a match with the rows that come or
+// go, so a small write to a table that is ordered by its key reads one or two. An UPDATE is not
+// checked against keys whose columns it leaves alone.
 #pragma once
 
-#include "catalog/table.h"
-#include "core/query_context.h"
+#include "catalog/row_change.h"
 
 namespace crosswind {
 
-// `tables` is the database before the write, and lacks the table if the write creates it. Throws
-// Error(Constraint), naming the key, the value and its row among the new ones, which come from
-// `source`.
-void check_constraints(const TableDefinition& table, const Partitions& added,
-                       std::string_view source, const Snapshot& tables, QueryContext& context);
+// `tables` is the database before the write. Throws Error(Constraint), naming the key, the value
+// and, for an added row, its place among those.
+void check_constraints(const TableDefinition& table, const PendingWrite& write,
+                       const Snapshot& tables, QueryContext& context);
 
 }  // namespace crosswind

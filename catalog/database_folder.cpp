@@ -16,6 +16,8 @@ namespace fs = std::filesystem;
 
 constexpr int64_t kWriterByte = 0;
 
+int64_t partition_byte(TableId table, int64_t number) { return (table << 32) + number; }
+
 // These locks belong to an open file and not to a process, so they work between threads too.
 bool set_lock(const File& file, int64_t byte, short kind) {
   struct flock lock = {.l_type = kind, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
@@ -68,14 +70,6 @@ std::vector<int64_t> numbered_entries(const fs::path& folder, std::string_view e
   return numbers;
 }
 
-void remove_partitions_from(const PartitionFolder& folder, int64_t first) {
-  for (const int64_t number : numbered_entries(folder.path, ".part")) {
-    if (std::error_code ignored; number >= first) {
-      fs::remove(folder.file(number), ignored);
-    }
-  }
-}
-
 }  // namespace
 
 DatabaseFolder::DatabaseFolder(const fs::path& path, size_t cache_bytes)
@@ -104,13 +98,24 @@ void DatabaseFolder::create_table_folder(TableId table) const {
   create_folder(table_folder(table).path, !temporary_);
 }
 
-void DatabaseFolder::sweep(const std::map<TableId, size_t>& partition_counts) const {
+void DatabaseFolder::sweep(const std::map<TableId, std::set<int64_t>>& partition_numbers) const {
   for (const TableId table : numbered_entries(path_ / "tables", "")) {
-    if (const auto count = partition_counts.find(table); count != partition_counts.end()) {
-      remove_partitions_from(table_folder(table), static_cast<int64_t>(count->second));
-    } else {
+    const auto listed = partition_numbers.find(table);
+    if (listed == partition_numbers.end()) {
       remove_unless_leased(table);
+      continue;
     }
+    for (const int64_t number : numbered_entries(table_folder(table).path, ".part")) {
+      if (!listed->second.contains(number)) {
+        remove_unless_leased(table, number);
+      }
+    }
+  }
+}
+
+void DatabaseFolder::lease(int64_t byte) const {
+  if (!set_lock(leases_, byte, F_RDLCK)) {
+    leases_.fail("lock");
   }
 }
 
@@ -120,20 +125,27 @@ void DatabaseFolder::remove_unless_leased(TableId table) const {
   // Through a file of its own, so that it conflicts with this object's leases too.
   if (const File locks = open_locks(); set_lock(locks, table, F_WRLCK)) {
     const PartitionFolder folder = table_folder(table);
-    remove_partitions_from(folder, 0);
     std::error_code ignored;
+    for (const int64_t number : numbered_entries(folder.path, ".part")) {
+      fs::remove(folder.file(number), ignored);
+    }
     fs::remove(folder.path, ignored);
     set_lock(locks, table, F_UNLCK);
   }
 }
 
-TableLease::TableLease(std::shared_ptr<const DatabaseFolder> database, TableId table)
-    : PartitionFolder(database->table_folder(table)),
-      database_(std::move(database)),
-      table_(table) {
-  if (!set_lock(database_->leases_, table, F_RDLCK)) {
-    database_->leases_.fail("lock");
+void DatabaseFolder::remove_unless_leased(TableId table, int64_t partition) const {
+  const int64_t byte = partition_byte(table, partition);
+  if (const File locks = open_locks(); set_lock(locks, byte, F_WRLCK)) {
+    std::error_code ignored;
+    fs::remove(table_folder(table).file(partition), ignored);
+    set_lock(locks, byte, F_UNLCK);
   }
+}
+
+TableLease::TableLease(std::shared_ptr<const DatabaseFolder> database, TableId table)
+    : database_(std::move(database)), table_(table) {
+  database_->lease(table_);
 }
 
 TableLease::~TableLease() {
@@ -144,6 +156,25 @@ TableLease::~TableLease() {
     }
   } catch (const Error&) {
     // The next sweep deletes the files.
+  }
+}
+
+PartitionLease::PartitionLease(std::shared_ptr<const TableLease> table, int64_t number)
+    : PartitionFolder(table->database_->table_folder(table->table_)),
+      table_(std::move(table)),
+      number_(number) {
+  table_->database_->lease(partition_byte(table_->table_, number_));
+}
+
+PartitionLease::~PartitionLease() {
+  const DatabaseFolder& database = *table_->database_;
+  set_lock(database.leases_, partition_byte(table_->table_, number_), F_UNLCK);
+  try {
+    if (dropped_) {
+      database.remove_unless_leased(table_->table_, number_);
+    }
+  } catch (const Error&) {
+    // The next sweep deletes the file.
   }
 }
 
@@ -158,11 +189,9 @@ bool WriteLock::try_acquire() {
   return acquired;
 }
 
-void WriteLock::acquire(QueryContext* context) {
+void WriteLock::acquire(QueryContext& context) {
   while (!try_acquire()) {
-    if (context != nullptr) {
-      context->check_cancelled();
-    }
+    context.check_cancelled();
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
 }

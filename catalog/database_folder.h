@@ -1,8 +1,9 @@
 // The files of a database, and the locks that say who may delete them.
 //
 //   catalog.db            the metadata; absent in a temporary database, which keeps it in memory
-//   tables/ID/N.part      partition N of the table with that id; ids are never used again
-//   locks                 empty; byte 0 is locked by the one writer, byte ID by a table's readers
+//   tables/ID/N.part      partition N of the table with that id; neither is ever used again
+//   locks                 empty; byte 0 is locked by the one writer, byte ID by a table's readers,
+//                         and byte ID * 2^32 + N by a partition's
 //
 // The locks are the kernel's, so those of a process that dies go with it.
 #pragma once
@@ -10,6 +11,7 @@
 #include <atomic>
 #include <map>
 #include <memory>
+#include <set>
 
 #include "core/query_context.h"
 #include "storage/file.h"
@@ -32,16 +34,19 @@ class DatabaseFolder {
 
   PartitionFolder table_folder(TableId table) const;
   void create_table_folder(TableId table) const;
-  // Deletes each file beyond the given number of partitions of its table, and other tables whole
-  // unless they are leased. Needs the WriteLock. What cannot be deleted is left for the next time.
-  void sweep(const std::map<TableId, size_t>& partition_counts) const;
+  // Deletes the partitions and tables that are neither listed nor leased. Needs the WriteLock. What
+  // cannot be deleted is left for the next time.
+  void sweep(const std::map<TableId, std::set<int64_t>>& partition_numbers) const;
 
  private:
+  friend class PartitionLease;
   friend class TableLease;
   friend class WriteLock;
 
   File open_locks() const;
+  void lease(int64_t byte) const;
   void remove_unless_leased(TableId table) const;
+  void remove_unless_leased(TableId table, int64_t partition) const;
 
   bool temporary_;
   std::filesystem::path path_;
@@ -50,7 +55,7 @@ class DatabaseFolder {
 };
 
 // Keeps a table's files from deletion by any process. A DatabaseFolder has one per table at most.
-class TableLease : public PartitionFolder {
+class TableLease {
  public:
   TableLease(std::shared_ptr<const DatabaseFolder> database, TableId table);
   // The last lease on a dropped table deletes its files.
@@ -59,8 +64,24 @@ class TableLease : public PartitionFolder {
   void mark_dropped() { dropped_ = true; }
 
  private:
+  friend class PartitionLease;
+
   std::shared_ptr<const DatabaseFolder> database_;
   TableId table_;
+  std::atomic<bool> dropped_ = false;
+};
+
+// The same for one partition, which is dropped when its last row is deleted.
+class PartitionLease : public PartitionFolder {
+ public:
+  PartitionLease(std::shared_ptr<const TableLease> table, int64_t number);
+  ~PartitionLease();
+
+  void mark_dropped() { dropped_ = true; }
+
+ private:
+  std::shared_ptr<const TableLease> table_;
+  int64_t number_;
   std::atomic<bool> dropped_ = false;
 };
 
@@ -71,8 +92,7 @@ class WriteLock {
   ~WriteLock();
 
   bool try_acquire();
-  // The context, if there is one, can cancel the wait.
-  void acquire(QueryContext* context);
+  void acquire(QueryContext& context);
 
  private:
   File file_;

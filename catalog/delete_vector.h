@@ -16,7 +16,6 @@ class DeleteVector {
   DeleteVector(uint32_t rows, std::span<const std::byte> bytes);
 
   uint32_t count() const { return count_; }
-  bool is_full() const { return count_ == rows_; }
   bool contains(size_t row) const { return (words_[row / 64] >> (row % 64) & 1) != 0; }
   // The bits of 64 rows from this one on. Those past the partition's end are zero.
   uint64_t bits_from(size_t row) const {

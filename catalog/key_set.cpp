@@ -65,10 +65,10 @@ void serialize(const std::vector<Column>& columns, std::string& bytes, std::span
   }
 }
 
-Range range_of(const Partitions& partitions, size_t column) {
-  Range range = partitions.empty() ? Range() : partitions[0]->statistics(column).range;
-  for (const auto& partition : partitions) {
-    range = range.hull(partition->statistics(column).range);
+Range range_of(const RowSet& parts, size_t column) {
+  Range range = parts.empty() ? Range() : parts[0].partition->statistics(column).range;
+  for (const PartitionRows& part : parts) {
+    range = range.hull(part.partition->statistics(column).range);
   }
   return range;
 }
@@ -85,11 +85,12 @@ std::optional<uint64_t> count_possible(const std::vector<Range>& ranges) {
 }
 
 // Roughly what serialize() makes of all the keys.
-uint64_t serialized_bytes(const Partitions& partitions, const KeyColumns& key) {
+uint64_t serialized_bytes(const RowSet& parts, const KeyColumns& key) {
   uint64_t bytes = 0;
-  for (const auto& partition : partitions) {
+  for (const PartitionRows& part : parts) {
     for (const size_t column : key.positions) {
-      bytes += partition->bytes(column) + partition->rows() * (sizeof(Int128) + sizeof(uint64_t));
+      const uint64_t stored = part.partition->bytes(column) * part.count() / part.partition->rows();
+      bytes += stored + part.count() * (sizeof(Int128) + sizeof(uint64_t));
     }
   }
   return bytes;
@@ -105,13 +106,13 @@ struct KeySet::Batch {
   std::string bytes;
 };
 
-KeySet::KeySet(const Partitions& partitions, const KeyColumns& key, QueryContext& context)
+KeySet::KeySet(const RowSet& parts, const KeyColumns& key, QueryContext& context)
     : context_(context) {
-  const uint64_t rows = total_rows(partitions);
+  const uint64_t rows = total_rows(parts);
   std::optional<uint64_t> possible;
   if (std::ranges::all_of(key.types, &Type::stored_as_integer)) {
     for (const size_t column : key.positions) {
-      ranges_.push_back(range_of(partitions, column));
+      ranges_.push_back(range_of(parts, column));
     }
     possible = count_possible(ranges_);
   }
@@ -122,7 +123,7 @@ KeySet::KeySet(const Partitions& partitions, const KeyColumns& key, QueryContext
     slot_count_ = *possible / 64 + 1;
   } else {
     form_ = possible ? Form::Words : Form::Bytes;
-    passes_ = (table_bytes + (possible ? 0 : serialized_bytes(partitions, key))) / allowance + 1;
+    passes_ = (table_bytes + (possible ? 0 : serialized_bytes(parts, key))) / allowance + 1;
     // The constant covers chance differences between small passes.
     slot_count_ = 2 * rows / passes_ + 1024;
   }
@@ -138,37 +139,45 @@ void KeySet::begin_pass(size_t pass) {
   }
 }
 
-std::optional<uint32_t> KeySet::insert(const Partition& partition, const KeyColumns& key,
+std::optional<uint32_t> KeySet::insert(const PartitionRows& rows, const KeyColumns& key,
                                        size_t worker) {
   if (form_ == Form::Bitmap) {
-    return first_row(partition, key, [&](uint64_t word, size_t slot, bool) {
+    return first_row(rows, key, [&](uint32_t, uint64_t word, size_t slot, bool) {
       const uint64_t bit = uint64_t{1} << (word % 64);
       return (slot_at(slots_, slot).fetch_or(bit, std::memory_order_relaxed) & bit) != 0;
     });
   }
-  return first_row(partition, key, [&](uint64_t word, size_t slot, bool) {
+  return first_row(rows, key, [&](uint32_t, uint64_t word, size_t slot, bool) {
     return !insert_hashed(word, slot, worker);
   });
 }
 
-std::optional<uint32_t> KeySet::find(const Partition& partition, const KeyColumns& key,
+std::optional<uint32_t> KeySet::find(const PartitionRows& rows, const KeyColumns& key,
                                      Sought sought) const {
-  const bool wanted = sought == Present;
-  if (form_ == Form::Bitmap) {
-    const uint64_t* bits = slots_.as<uint64_t>();
-    return first_row(partition, key, [=](uint64_t word, size_t slot, bool in_range) {
-      return (in_range && (bits[slot] >> (word % 64) & 1) != 0) == wanted;
-    });
-  }
-  return first_row(partition, key, [&](uint64_t word, size_t slot, bool in_range) {
-    return (in_range && contains_hashed(word, slot)) == wanted;
+  return first_row(rows, key, [&](uint32_t, uint64_t word, size_t slot, bool in_range) {
+    return (in_range && contains(word, slot)) == (sought == Present);
   });
 }
 
-// The first row that is judged in this pass for which stop(word, slot, in_range) holds.
+void KeySet::find_all(const PartitionRows& rows, const KeyColumns& key, DeleteVector& found) const {
+  first_row(rows, key, [&](uint32_t row, uint64_t word, size_t slot, bool in_range) {
+    if (in_range && contains(word, slot)) {
+      found.insert(row);
+    }
+    return false;
+  });
+}
+
+inline bool KeySet::contains(uint64_t word, size_t slot) const {
+  return form_ == Form::Bitmap ? (slots_.as<uint64_t>()[slot] >> (word % 64) & 1) != 0
+                               : contains_hashed(word, slot);
+}
+
+// The first row that is judged in this pass for which stop(row, word, slot, in_range) holds.
 template <class Stop>
-std::optional<uint32_t> KeySet::first_row(const Partition& partition, const KeyColumns& key,
+std::optional<uint32_t> KeySet::first_row(const PartitionRows& rows, const KeyColumns& key,
                                           Stop stop) const {
+  const Partition& partition = *rows.partition;
   std::vector<std::shared_ptr<const ColumnChunk>> chunks;
   for (const size_t column : key.positions) {
     chunks.push_back(partition.pin(column));
@@ -182,12 +191,16 @@ std::optional<uint32_t> KeySet::first_row(const Partition& partition, const KeyC
       decode(*chunks[i], first, batch.rows, columns.emplace_back(key.types[i]));
     }
     pack(columns, batch);
+    for (size_t row = 0; rows.skipped && row < batch.rows; ++row) {
+      batch.states[row] = rows.skips(first + row) ? RowState::Ignored : batch.states[row];
+    }
     locate(batch);
     const uint64_t* slots = slots_.as<uint64_t>();
     for (uint32_t row = 0; row < batch.rows; ++row) {
       __builtin_prefetch(slots + batch.slots[row + kPrefetchDistance]);
       if (batch.states[row] != RowState::Ignored &&
-          stop(batch.words[row], batch.slots[row], batch.states[row] == RowState::Judged)) {
+          stop(first + row, batch.words[row], batch.slots[row],
+               batch.states[row] == RowState::Judged)) {
         return first + row;
       }
     }

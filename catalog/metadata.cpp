@@ -1,17 +1,26 @@
 #include "catalog/metadata.h"
 
+#include <algorithm>
+
 #include "core/error.h"
 
 namespace crosswind {
 namespace {
 
-constexpr int64_t kCatalogFormat = 1;
+constexpr int64_t kCatalogFormat = 2;
 
 constexpr const char* kSchema = R"(
+  create table databases (name text primary key);
+  create table schemas (
+    database text not null references databases on delete cascade,
+    name text not null,
+    primary key (database, name));
   create table tables (
     id integer primary key autoincrement,
     name text not null unique,
-    partition_rows integer not null);
+    partition_rows integer not null,
+    revision integer not null default 0,
+    next_partition integer not null default 0);
   create table columns (
     table_id integer not null references tables on delete cascade,
     position integer not null,
@@ -39,7 +48,33 @@ constexpr const char* kSchema = R"(
     number integer not null,
     head blob not null,
     primary key (table_id, number));
+  create table delete_vectors (
+    table_id integer not null,
+    number integer not null,
+    count integer not null,
+    bits blob not null,
+    primary key (table_id, number),
+    foreign key (table_id, number) references partitions on delete cascade);
+  create table views (
+    table_id integer primary key references tables on delete cascade,
+    text text not null,
+    renamed_columns integer not null);
+  create table view_references (
+    table_id integer not null references views on delete cascade,
+    place_in_text integer not null,
+    position integer not null,
+    referenced_table text not null,
+    referenced_column text not null,
+    primary key (table_id, place_in_text, position));
 )";
+
+std::map<int64_t, int64_t> integer_pairs(Sqlite::Statement rows) {
+  std::map<int64_t, int64_t> pairs;
+  while (rows.next()) {
+    pairs.emplace_hint(pairs.end(), rows.integer(0), rows.integer(1));
+  }
+  return pairs;
+}
 
 }  // namespace
 
@@ -49,17 +84,18 @@ Metadata::Metadata(const DatabaseFolder& folder)
   // a commit is the journal's deletion, which only `extra` makes durable.
   sqlite_.run_script("pragma foreign_keys = on; pragma synchronous = extra");
   if (sqlite_.integer("pragma user_version") == 0) {
-    create_schema(folder);
+    set_up(folder);
   }
   if (const int64_t format = sqlite_.integer("pragma user_version"); format != kCatalogFormat) {
     throw Error(ErrorKind::Storage,
                 "the catalog '{}' has format version {}, and this Crosswind reads version {}: it "
-                "was written by a newer Crosswind, or by another program",
-                sqlite_.path(), format, kCatalogFormat);
+                "was written by {} Crosswind, or by another program",
+                sqlite_.path(), format, kCatalogFormat,
+                format < kCatalogFormat ? "an older" : "a newer");
   }
 }
 
-void Metadata::create_schema(const DatabaseFolder& folder) {
+void Metadata::set_up(const DatabaseFolder& folder) {
   auto transaction = begin(Sqlite::Transaction::Write);
   // Another process may have been quicker, or the file may not be ours.
   if (sqlite_.integer("select count(*) from sqlite_schema") > 0) {
@@ -71,6 +107,7 @@ void Metadata::create_schema(const DatabaseFolder& folder) {
                 sqlite_.path(), (folder.path() / "tables").string());
   }
   sqlite_.run_script(fmt::format("{} pragma user_version = {}", kSchema, kCatalogFormat));
+  add_database(std::string(kDefaultDatabase));
   transaction.commit();
 }
 
@@ -80,12 +117,19 @@ void Metadata::expect(bool sound) const {
   }
 }
 
-std::vector<TableId> Metadata::tables() const {
-  std::vector<TableId> ids;
-  for (auto row = sqlite_.query("select id from tables order by id"); row.next();) {
-    ids.push_back(row.integer(0));
+Databases Metadata::databases() const {
+  Databases databases;
+  for (auto row = sqlite_.query("select name from databases"); row.next();) {
+    databases.try_emplace(row.bytes(0));
   }
-  return ids;
+  for (auto row = sqlite_.query("select database, name from schemas"); row.next();) {
+    databases[row.bytes(0)].insert(row.bytes(1));
+  }
+  return databases;
+}
+
+std::map<TableId, int64_t> Metadata::revisions() const {
+  return integer_pairs(sqlite_.query("select id, revision from tables"));
 }
 
 TableDefinition Metadata::definition(TableId id) const {
@@ -104,6 +148,12 @@ TableDefinition Metadata::definition(TableId id) const {
            type.precision <= kMaxDecimalDigits);
     definition.columns.push_back({columns.bytes(0), type, byte(4) != 0});
   }
+  definition.view = read_view(id);
+  read_keys(id, definition);
+  return definition;
+}
+
+void Metadata::read_keys(TableId id, TableDefinition& definition) const {
   const auto key_column = [&](const Sqlite::Statement& row) {
     expect(row.integer(0) >= 0 && row.integer(0) < std::ssize(definition.columns));
     return static_cast<size_t>(row.integer(0));
@@ -124,28 +174,99 @@ TableDefinition Metadata::definition(TableId id) const {
     definition.foreign_keys.back().columns.push_back(key_column(foreign));
     definition.foreign_keys.back().referenced_columns.push_back(foreign.integer(3));
   }
-  return definition;
 }
 
-std::vector<std::string> Metadata::partition_heads(TableId table, size_t first) const {
-  std::vector<std::string> heads;
-  auto row = sqlite_.query(
-      "select number, head from partitions where table_id = ? and number >= ? order by number",
-      table, first);
-  while (row.next()) {
-    expect(static_cast<size_t>(row.integer(0)) == first + heads.size());
-    heads.push_back(row.bytes(1));
+std::optional<ViewDefinition> Metadata::read_view(TableId id) const {
+  auto row = sqlite_.query("select text, renamed_columns from views where table_id = ?", id);
+  if (!row.next()) {
+    return std::nullopt;
   }
-  return heads;
+  ViewDefinition view{row.bytes(0), static_cast<size_t>(row.integer(1))};
+  auto column = sqlite_.query(
+      "select place_in_text, position, referenced_table, referenced_column from view_references "
+      "where table_id = ? order by place_in_text, position",
+      id);
+  while (column.next()) {
+    if (column.integer(1) == 0 || view.references.empty()) {
+      view.references.push_back({static_cast<size_t>(column.integer(0)), column.bytes(2)});
+    }
+    view.references.back().columns.push_back(column.bytes(3));
+  }
+  return view;
 }
 
-TableId Metadata::next_table_id() const {
-  return sqlite_.integer("select coalesce(max(seq), 0) + 1 from sqlite_sequence");
+std::map<int64_t, int64_t> Metadata::deleted_counts(TableId table) const {
+  return integer_pairs(
+      sqlite_.query("select number, coalesce(count, 0) from partitions left join delete_vectors "
+                    "using (table_id, number) where table_id = ? order by number",
+                    table));
+}
+
+std::string Metadata::partition_head(TableId table, int64_t number) const {
+  auto row =
+      sqlite_.query("select head from partitions where table_id = ? and number = ?", table, number);
+  expect(row.next());
+  return row.bytes(0);
+}
+
+DeleteVector Metadata::delete_vector(TableId table, const Partition& partition) const {
+  auto row =
+      sqlite_.query("select count, bits from delete_vectors where table_id = ? and number = ?",
+                    table, partition.number());
+  expect(row.next());
+  const std::string bits = row.bytes(1);
+  DeleteVector deleted(partition.rows(), std::as_bytes(std::span(bits)));
+  expect(deleted.count() == row.integer(0));
+  return deleted;
+}
+
+Metadata::Place Metadata::place_of(const std::string& table) const {
+  auto row = sqlite_.query("select id, next_partition from tables where name = ?", table);
+  expect(row.next());
+  return {row.integer(0), static_cast<uint64_t>(row.integer(1))};
+}
+
+Metadata::Place Metadata::place_of_new_table() const {
+  return {sqlite_.integer("select coalesce(max(seq), 0) + 1 from sqlite_sequence")};
+}
+
+void Metadata::add_database(const std::string& database) {
+  sqlite_.run("insert into databases values (?)", database);
+  add_schema(database, std::string(kDefaultSchema));
+}
+
+void Metadata::add_schema(const std::string& database, const std::string& schema) {
+  sqlite_.run("insert into schemas values (?, ?)", database, schema);
+}
+
+void Metadata::remove_database(const std::string& database) {
+  sqlite_.run("delete from databases where name = ?", database);
+}
+
+void Metadata::remove_schema(const std::string& database, const std::string& schema) {
+  sqlite_.run("delete from schemas where database = ? and name = ?", database, schema);
 }
 
 void Metadata::add_table(TableId table, const TableDefinition& definition) {
-  sqlite_.run("insert into tables values (?, ?, ?)", table, definition.name,
-              definition.partition_rows);
+  sqlite_.run("insert into tables (id, name, partition_rows) values (?, ?, ?)", table,
+              definition.name, definition.partition_rows);
+  add_definition(table, definition);
+}
+
+void Metadata::redefine(const std::string& table, const TableDefinition& definition) {
+  const TableId id = place_of(table).table;
+  sqlite_.run("update tables set name = ?, revision = revision + 1 where id = ?", definition.name,
+              id);
+  for (const char* part : {"columns", "primary_keys", "foreign_keys", "views"}) {
+    sqlite_.run(fmt::format("delete from {} where table_id = ?", part).c_str(), id);
+  }
+  add_definition(id, definition);
+}
+
+void Metadata::add_definition(TableId table, const TableDefinition& definition) {
+  if (definition.view) {
+    add_view(table, *definition.view);
+  }
   for (size_t i = 0; i < definition.columns.size(); ++i) {
     const ColumnDefinition& column = definition.columns[i];
     const Type type = column.type;
@@ -164,15 +285,45 @@ void Metadata::add_table(TableId table, const TableDefinition& definition) {
   }
 }
 
-void Metadata::add_partitions(TableId table, const Partitions& partitions) {
-  for (const auto& partition : partitions) {
-    sqlite_.run("insert into partitions values (?, ?, ?)", table, partition->number(),
-                std::as_bytes(std::span(partition->head())));
+void Metadata::add_view(TableId table, const ViewDefinition& view) {
+  sqlite_.run("insert into views values (?, ?, ?)", table, view.text, view.renamed_columns);
+  for (const ViewReference& reference : view.references) {
+    for (size_t i = 0; i < reference.columns.size(); ++i) {
+      sqlite_.run("insert into view_references values (?, ?, ?, ?, ?)", table, reference.position,
+                  i, reference.table, reference.columns[i]);
+    }
   }
 }
 
-void Metadata::remove_table(TableId table) {
-  sqlite_.run("delete from tables where id = ?", table);
+void Metadata::remove_table(const std::string& table) {
+  sqlite_.run("delete from tables where name = ?", table);
+}
+
+void Metadata::remove_partitions(const std::string& table) {
+  const TableId id = place_of(table).table;
+  sqlite_.run("delete from partitions where table_id = ?", id);
+  record(id, {});
+}
+
+void Metadata::record(TableId table, const PendingWrite& write) {
+  auto kept = write.kept.begin();
+  for (const PartitionRows& removed : write.removed) {
+    kept = std::ranges::find(kept, write.kept.end(), removed.partition, &PartitionRows::partition);
+    const uint64_t number = removed.partition->number();
+    if (kept->count() == 0) {
+      sqlite_.run("delete from partitions where table_id = ? and number = ?", table, number);
+    } else {
+      sqlite_.run("insert or replace into delete_vectors values (?, ?, ?, ?)", table, number,
+                  kept->skipped->count(), kept->skipped->bytes());
+    }
+  }
+  for (const PartitionRows& added : write.added) {
+    sqlite_.run("insert into partitions values (?, ?, ?)", table, added.partition->number(),
+                std::as_bytes(std::span(added.partition->head())));
+  }
+  sqlite_.run(
+      "update tables set revision = revision + 1, next_partition = next_partition + ? where id = ?",
+      write.added.size(), table);
 }
 
 }  // namespace crosswind

@@ -14,6 +14,11 @@ constexpr uint32_t kMaxPartitionRows = 1 << 24;
 void validate_key(const TableDefinition& table, const std::vector<size_t>& key) {
   for (const size_t column : key) {
     ensure(column < table.columns.size(), "a key names a column that its table lacks");
+    // Key checks and plans compare what is stored, which tells '1 month' from '30 days'.
+    if (table.columns[column].type == kInterval) {
+      throw Error(ErrorKind::Unsupported, "column \"{}\" is an INTERVAL, which cannot be in a key",
+                  table.columns[column].name);
+    }
     if (std::ranges::count(key, column) > 1) {
       throw Error(ErrorKind::Binding, "column \"{}\" appears twice in a key of table \"{}\"",
                   table.columns[column].name, table.name);
@@ -74,8 +79,9 @@ const Table& find_table(const Snapshot& tables, const std::string& name) {
 }
 
 void validate(const TableDefinition& table, const Snapshot& others) {
-  if (others.contains(table.name)) {
-    throw Error(ErrorKind::Binding, "table \"{}\" already exists", table.name);
+  if (const auto found = others.find(table.name); found != others.end()) {
+    throw Error(ErrorKind::Binding, "{} \"{}\" already exists",
+                found->second->definition.view ? "view" : "table", table.name);
   }
   if (table.columns.empty()) {
     throw Error(ErrorKind::Binding, "table \"{}\" needs at least one column", table.name);

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/deep_stack.h"
 #include "plan/explain.h"
 #include "storage/arrow_export.h"
 
@@ -36,6 +37,14 @@ Json to_json(const OptimizerProfile& optimizer) {
 }
 
 }  // namespace
+
+uint64_t count_rows(const std::vector<Chunk>& chunks) {
+  uint64_t rows = 0;
+  for (const Chunk& chunk : chunks) {
+    rows += chunk.rows;
+  }
+  return rows;
+}
 
 std::string json_text(const Json& json) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
@@ -91,13 +100,7 @@ const std::vector<Type>& Result::types() const { return state_->types; }
 const std::vector<Chunk>& Result::chunks() const { return state_->chunks; }
 std::optional<uint64_t> Result::rows_changed() const { return state_->rows_changed; }
 
-size_t Result::row_count() const {
-  size_t rows = 0;
-  for (const Chunk& chunk : chunks()) {
-    rows += chunk.rows;
-  }
-  return rows;
-}
+size_t Result::row_count() const { return count_rows(chunks()); }
 
 std::vector<std::vector<Value>> Result::rows() const {
   std::vector<std::vector<Value>> rows;
@@ -117,6 +120,8 @@ void Result::to_arrow(ArrowArrayStream* out) const {
   export_stream(names(), types(), {state_, &state_->chunks}, out);
 }
 
-std::string Result::profile() const { return json_text(state_->profile_json()); }
+std::string Result::profile() const {
+  return on_deep_stack([&] { return json_text(state_->profile_json()); });
+}
 
 }  // namespace crosswind

@@ -43,6 +43,8 @@ struct Result::State {
 
 using Answer = Result::State;
 
+uint64_t count_rows(const std::vector<Chunk>& chunks);
+
 // Names and constants may hold any bytes; those that are not UTF-8 are replaced.
 std::string json_text(const nlohmann::ordered_json& json);
 

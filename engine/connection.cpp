@@ -2,10 +2,13 @@
 #include <mutex>
 #include <nlohmann/json.hpp>
 
+#include "catalog/dependencies.h"
+#include "core/deep_stack.h"
 #include "engine/crosswind.h"
 #include "engine/settings.h"
 #include "engine/statement_runner.h"
 #include "plan/explain.h"
+#include "sql/bind/lookup.h"
 #include "sql/parser.h"
 
 namespace crosswind {
@@ -53,6 +56,10 @@ class Cancellation {
   QueryContext* running_ = nullptr;
 };
 
+std::string temporary_name(std::string_view name) {
+  return QualifiedName{.schema = std::string(kTemporarySchema), .name = std::string(name)}.text();
+}
+
 }  // namespace
 
 struct Database::State {
@@ -64,8 +71,9 @@ struct Database::State {
 Database::Database(const std::filesystem::path& folder) : state_(std::make_shared<State>(folder)) {}
 
 struct Connection::State {
-  std::shared_ptr<Catalog> catalog;
-  Settings settings;
+  explicit State(std::shared_ptr<Catalog> catalog) : session(std::move(catalog)) {}
+
+  Session session;
   std::function<bool()> interrupted;
   Cancellation cancellation;
   double parse_ms = 0;  // Of the latest script.
@@ -78,17 +86,24 @@ struct Connection::State {
     return statements;
   }
 
+  template <class Work>
+  auto cancellably(Work work) {
+    QueryContext context(session.settings, interrupted);
+    const Cancellation::Watch watch(cancellation, context);
+    return on_deep_stack([&] { return work(context); });
+  }
+
   std::shared_ptr<const Answer> run(std::string_view text, std::span<const Value> parameters,
                                     const sql::ast::Statement& statement) {
-    QueryContext context(settings, interrupted);
-    const Cancellation::Watch watch(cancellation, context);
-    return StatementRunner(text, parameters, parse_ms, *catalog, settings, context).run(statement);
+    return cancellably([&](QueryContext& context) {
+      return StatementRunner(text, parameters, parse_ms, session, context).run(statement);
+    });
   }
 };
 
-Connection::Connection(const Database& database) : state_(std::make_unique<State>()) {
-  state_->catalog = {database.state_, &database.state_->catalog};
-}
+Connection::Connection(const Database& database)
+    : state_(std::make_unique<State>(
+          std::shared_ptr<Catalog>(database.state_, &database.state_->catalog))) {}
 
 Connection::Connection(Connection&&) noexcept = default;
 Connection& Connection::operator=(Connection&&) noexcept = default;
@@ -116,28 +131,46 @@ std::string Connection::plan(std::string_view query, std::span<const Value> para
     throw Error(ErrorKind::Syntax, "only a single query has a plan");
   }
   const auto answer = state_->run(query, parameters, sql::ast::Explain{std::move(*parsed)});
-  return json_text(plan_to_json(answer->query->plan));
+  return on_deep_stack([&] { return json_text(plan_to_json(answer->query->plan)); });
+}
+
+void Connection::unregister_table(std::string_view name) {
+  const std::string table = temporary_name(name);
+  if (!state_->session.is_registered(table)) {
+    throw Error(ErrorKind::Binding, "no table \"{}\" is registered", name);
+  }
+  QueryContext context(state_->session.settings);
+  state_->session.drop({{table}}, context);
 }
 
 void Connection::set(std::string_view name, std::string_view value) {
-  state_->settings.set(find_setting(name), value);
+  state_->session.settings.set(find_setting(name), value);
 }
 
 std::string Connection::get(std::string_view name) const {
-  return state_->settings.text(find_setting(name));
+  return state_->session.settings.text(find_setting(name));
 }
 
 void Connection::cancel() { state_->cancellation.request(); }
 
 void Connection::set_interrupt_check(std::function<bool()> interrupted) {
-  state_->interrupted = std::move(interrupted);
+  state_->interrupted = nullptr;
+  if (interrupted) {
+    state_->interrupted = [check = std::move(interrupted)] {
+      bool stop = false;
+      run_on_own_stack([&] { stop = check(); });
+      return stop;
+    };
+  }
 }
 
 std::vector<Connection::TableInfo> Connection::tables() const {
-  const std::shared_ptr<const Snapshot> snapshot = state_->catalog->snapshot();
+  const std::shared_ptr<const Contents> contents = state_->session.contents();
+  const sql::BindContext binding = state_->session.binding(*contents);
   std::vector<TableInfo> tables;
-  for (const auto& [name, table] : *snapshot) {
-    TableInfo& info = tables.emplace_back(TableInfo{name});
+  for (const auto& [name, table] : contents->tables) {
+    TableInfo& info =
+        tables.emplace_back(TableInfo{sql::shortest_name(QualifiedName::of(name), binding)});
     for (const ColumnDefinition& column : table->definition.columns) {
       info.columns.push_back(column.name);
     }

@@ -2,31 +2,36 @@
 
 #include <nlohmann/json.hpp>
 
-#include "engine/settings.h"
+#include "catalog/row_change.h"
 #include "exec/execute.h"
+#include "sql/bind/lookup.h"
 
 namespace crosswind {
 
 namespace ast = sql::ast;
 
-namespace sql {
-TablePtr bind_table(const ast::Name& name, const BindContext& context);
+StatementRunner::StatementRunner(std::string_view source, std::span<const Value> parameters,
+                                 double parse_ms, Session& session, QueryContext& context)
+    : source_(source),
+      parameters_(parameters),
+      session_(session),
+      context_(context),
+      answer_(std::make_shared<Answer>(
+          Answer{.budget = context.share_budget(), .parse_ms = parse_ms})) {
+  take_snapshot();
 }
 
-StatementRunner::StatementRunner(std::string_view source, std::span<const Value> parameters,
-                                 double parse_ms, Catalog& catalog, Settings& settings,
-                                 QueryContext& context)
-    : catalog_(catalog),
-      settings_(settings),
-      context_(context),
-      snapshot_(catalog.snapshot()),
-      system_tables_{settings_table(settings)},
-      binding_{source, *snapshot_, system_tables_, parameters, &context},
-      answer_(std::make_shared<Answer>(
-          Answer{.budget = context.share_budget(), .parse_ms = parse_ms})) {}
+void StatementRunner::take_snapshot() {
+  contents_ = session_.contents();
+  binding_.emplace(session_.binding(*contents_));
+  binding_->source = source_;
+  binding_->parameters = parameters_;
+  binding_->query = &context_;
+}
 
 std::shared_ptr<const Answer> StatementRunner::run(const ast::Statement& statement) {
-  std::visit([&](const auto& kind) { perform(kind); }, statement);
+  sql::showing_errors_in(source_,
+                         [&] { std::visit([&](const auto& kind) { perform(kind); }, statement); });
   answer_->total_ms = answer_->parse_ms + clock_.milliseconds();
   return answer_;
 }
@@ -45,7 +50,7 @@ std::vector<Chunk> StatementRunner::execute_optimized() {
 }
 
 void StatementRunner::perform(const ast::QueryPtr& query) {
-  optimize_bound(sql::bind_query(*query, binding_));
+  optimize_bound(sql::bind_query(*query, *binding_));
   answer_->chunks = execute_optimized();
   for (const ResultColumn& result : answer_->query->plan.result) {
     answer_->names.push_back(result.name);
@@ -54,7 +59,7 @@ void StatementRunner::perform(const ast::QueryPtr& query) {
 }
 
 void StatementRunner::perform(const ast::Explain& explain) {
-  optimize_bound(sql::bind_query(*explain.query, binding_));
+  optimize_bound(sql::bind_query(*explain.query, *binding_));
   if (explain.analyze) {
     execute_optimized();
   }
@@ -63,69 +68,55 @@ void StatementRunner::perform(const ast::Explain& explain) {
       {"plan"}, {{explain.json ? json_text(answer_->profile_json()) : answer_->profile_text()}});
 }
 
-void StatementRunner::perform(const ast::CreateTable& create) {
-  if (create.if_not_exists && snapshot_->contains(create.name.text)) {
-    return;
-  }
-  sql::BoundCreateTable bound = sql::bind_create_table(create, binding_);
-  std::vector<Chunk> rows;
-  if (bound.rows) {
-    optimize_bound({std::move(*bound.rows)});
-    rows = execute_optimized();
-  }
-  catalog_.create_table(std::move(bound.definition), rows, context_);
-}
-
-void StatementRunner::perform(const ast::DropTable& drop) {
-  if (!drop.if_exists || snapshot_->contains(drop.name.text)) {
-    catalog_.drop_table(sql::bind_table(drop.name, binding_)->definition.name, &context_);
-  }
+TablePtr StatementRunner::table_to_write(const ast::TableName& name) const {
+  TablePtr table = sql::table_to_write(name, *binding_);
+  check_not_registered(table->definition.name, name.position);
+  return table;
 }
 
 void StatementRunner::perform(const ast::Insert& insert) {
-  optimize_bound({sql::bind_insert(insert, binding_)});
-  catalog_.insert(sql::bind_table(insert.table, binding_)->definition, execute_optimized(),
-                  context_);
+  optimize_bound({sql::bind_insert(insert, *binding_)});
+  const TableDefinition& table = table_to_write(insert.table)->definition;
+  answer_->rows_changed =
+      session_.catalog_of(table.name).insert(table, execute_optimized(), context_);
+}
+
+// The query runs under the write lock, on a fresh snapshot, so no other write can come between.
+void StatementRunner::perform(const ast::Change& statement) {
+  const auto find_rows = [&] {
+    take_snapshot();
+    optimize_bound({sql::bind_change(statement, *binding_)});
+    RowChange change{table_to_write(statement.table), execute_optimized()};
+    for (const ast::Assignment& assignment : statement.assignments) {
+      std::ranges::copy(sql::column_indexes(change.table->definition, assignment.columns),
+                        std::back_inserter(change.assigned_columns));
+    }
+    return change;
+  };
+  Catalog& catalog = session_.catalog_of(table_to_write(statement.table)->definition.name);
+  answer_->rows_changed = catalog.change(find_rows, context_);
+}
+
+void StatementRunner::perform(const ast::Truncate& truncate) {
+  std::vector<std::string> tables;
+  for (const ast::TableName& name : truncate.tables) {
+    tables.push_back(table_to_write(name)->definition.name);
+    // Two commits could not be made to happen whole or not at all.
+    if (&session_.catalog_of(tables.back()) != &session_.catalog_of(tables[0])) {
+      sql::fail_unsupported(name.position, "temporary and permanent tables in one TRUNCATE");
+    }
+  }
+  session_.catalog_of(tables[0]).truncate(tables, truncate.cascade, context_);
 }
 
 void StatementRunner::perform(const ast::Copy& copy) {
-  catalog_.copy_from(copy.table.text, sql::bind_copy(copy, binding_), context_);
+  const std::string& table = table_to_write(copy.table)->definition.name;
+  answer_->rows_changed =
+      session_.catalog_of(table).copy_from(table, sql::bind_copy(copy, *binding_), context_);
 }
 
-const Setting& StatementRunner::setting_named(const ast::Name& name) const {
-  return *sql::showing_errors_in(binding_.source, [&] {
-    return sql::at(name.position, [&] { return &find_setting(name.text); });
-  });
-}
-
-void StatementRunner::perform(const ast::Set& set) {
-  if (set.name.text.empty()) {
-    settings_ = {};
-  } else if (set.value) {
-    settings_.set(setting_named(set.name), *set.value);
-  } else {
-    settings_.reset(setting_named(set.name));
-  }
-}
-
-void StatementRunner::perform(const ast::Show& show) {
-  if (!show.name.text.empty()) {
-    answer_->set_text_rows({show.name.text}, {{settings_.text(setting_named(show.name))}});
-    return;
-  }
-  std::vector<std::vector<std::string>> rows;
-  for (const Setting* setting : all_settings()) {
-    rows.push_back({setting->name, settings_.text(*setting), setting->help});
-  }
-  answer_->set_text_rows({"name", "value", "help"}, rows);
-}
-
-void StatementRunner::perform(const ast::ShowTables&) {
-  std::vector<std::vector<std::string>> rows;
-  for (const auto& [name, table] : *snapshot_) {
-    rows.push_back({name});
-  }
-  answer_->set_text_rows({"name"}, rows);
+void StatementRunner::perform(const ast::CopyTo& copy) {
+  sql::fail_unsupported(copy.query->position, "COPY TO statements");
 }
 
 }  // namespace crosswind

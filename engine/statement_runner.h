@@ -1,47 +1,67 @@
-// Takes one parsed statement through the stages: bind, optimize, execute, and write.
+// Takes one parsed statement through the stages: bind, optimize, execute, and write. Each group of
+// methods is defined in the file named above it.
 #pragma once
 
 #include <memory>
 #include <string_view>
 
-#include "catalog/catalog.h"
 #include "engine/answer.h"
-#include "sql/binder.h"
+#include "engine/session.h"
 #include "sql/statements.h"
 
 namespace crosswind {
 
 class StatementRunner {
  public:
-  // `context` is over `settings`. The statement sees the tables as they are now.
+  // `context` is over the session's settings. The statement sees the tables as they are now.
   StatementRunner(std::string_view source, std::span<const Value> parameters, double parse_ms,
-                  Catalog& catalog, Settings& settings, QueryContext& context);
+                  Session& session, QueryContext& context);
 
   std::shared_ptr<const Answer> run(const sql::ast::Statement& statement);
 
  private:
+  // statement_runner.cpp
   void perform(const sql::ast::QueryPtr& query);
   void perform(const sql::ast::Explain& explain);
-  void perform(const sql::ast::CreateTable& create);
-  void perform(const sql::ast::DropTable& drop);
   void perform(const sql::ast::Insert& insert);
+  void perform(const sql::ast::Change& change);
+  void perform(const sql::ast::Truncate& truncate);
   void perform(const sql::ast::Copy& copy);
-  void perform(const sql::ast::Set& set);
-  void perform(const sql::ast::Show& show);
-  void perform(const sql::ast::ShowTables& show);
-
+  void perform(const sql::ast::CopyTo& copy);
+  void take_snapshot();
+  TablePtr table_to_write(const sql::ast::TableName& name) const;
   // To be called straight after binding, whose time it records.
   void optimize_bound(sql::BoundQuery bound);
   std::vector<Chunk> execute_optimized();
+
+  // definitions.cpp
+  void perform(const sql::ast::CreateTable& create);
+  void perform(const sql::ast::CreateView& create);
+  void perform(const sql::ast::CreateSchema& create);
+  void perform(const sql::ast::CreateDatabase& create);
+  void perform(const sql::ast::Drop& drop);
+  void perform(const sql::ast::Rename& rename);
+  bool is_made_already(const sql::ast::Creation& creation) const;
+  void check_not_registered(const std::string& table, sql::Position position) const;
+  const std::string& database_of(const sql::ast::SchemaName& name) const;
+  bool exists(const sql::ast::SchemaName& name) const;
+  void check_exists(const sql::ast::SchemaName& name) const;
+
+  // session_statements.cpp
+  void perform(const sql::ast::Set& set);
+  void perform(const sql::ast::SetSearchPath& set);
+  void perform(const sql::ast::Use& use);
+  void perform(const sql::ast::Show& show);
+  void perform(const sql::ast::Describe& describe);
   const Setting& setting_named(const sql::ast::Name& name) const;
 
   Stopwatch clock_;
-  Catalog& catalog_;
-  Settings& settings_;
+  std::string_view source_;
+  std::span<const Value> parameters_;
+  Session& session_;
   QueryContext& context_;
-  std::shared_ptr<const Snapshot> snapshot_;
-  std::vector<sql::SystemTable> system_tables_;
-  sql::BindContext binding_;
+  std::shared_ptr<const Contents> contents_;
+  std::optional<sql::BindContext> binding_;  // Over the contents.
   std::shared_ptr<Answer> answer_;
 };
 

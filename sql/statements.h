@@ -5,6 +5,16 @@
 
 namespace crosswind::sql::ast {
 
+struct TableName : NamedTable {
+  Position position = 0;
+};
+
+// The database is empty if it was left out.
+struct SchemaName {
+  std::string database;
+  Name schema;
+};
+
 struct Option {
   Name name;
   std::optional<std::string> value;
@@ -18,13 +28,19 @@ struct ColumnDeclaration {
 
 struct ForeignKeyDeclaration {
   std::vector<Name> columns;
-  Name table;
+  TableName table;
   std::vector<Name> referenced_columns;  // None stands for the primary key.
 };
 
-struct CreateTable {
-  Name name;
+// What CREATE TABLE and CREATE VIEW begin with.
+struct Creation {
+  TableName name;
+  bool or_replace = false;
+  bool temporary = false;
   bool if_not_exists = false;
+};
+
+struct CreateTable : Creation {
   std::vector<ColumnDeclaration> columns;
   std::vector<Name> primary_key;
   std::vector<ForeignKeyDeclaration> foreign_keys;
@@ -34,21 +50,83 @@ struct CreateTable {
   std::vector<Name> column_aliases;
 };
 
-struct DropTable {
+struct CreateView : Creation {
+  std::vector<Name> column_aliases;
+  QueryPtr query;
+  Position start = 0;  // Of the query's text.
+  Position end = 0;
+};
+
+struct CreateSchema {
+  SchemaName name;
+  bool if_not_exists = false;
+};
+
+struct CreateDatabase {
   Name name;
+  bool if_not_exists = false;
+};
+
+// It names tables or views, or else schemas, or else a database.
+struct Drop {
+  std::vector<TableName> tables;
+  bool views = false;
+  std::vector<SchemaName> schemas;
+  std::optional<Name> database;
+  bool if_exists = false;
+  bool cascade = false;
+};
+
+struct Rename {
+  TableName table;
+  Name new_name;
+  bool view = false;
   bool if_exists = false;
 };
 
 struct Insert {
-  Name table;
+  TableName table;
   std::vector<Name> columns;
   QueryPtr query;
 };
 
+// Of several columns, the value is a row or a subquery.
+struct Assignment {
+  std::vector<Name> columns;
+  Expression value;
+};
+
+// An UPDATE, or with no assignments a DELETE.
+struct Change {
+  TableName table;
+  Name alias;
+  std::vector<Assignment> assignments;
+  std::vector<TableReference> from;
+  std::optional<Expression> where;
+  Query with;  // It has no other clause.
+};
+
+struct Truncate {
+  std::vector<TableName> tables;
+  bool cascade = false;
+};
+
 struct Copy {
-  Name table;
+  TableName table;
   std::string path;
   std::vector<Option> options;
+};
+
+struct CopyTo {
+  QueryPtr query;
+  std::string path;
+  std::vector<Option> options;
+};
+
+// Of the query if there is one, and else of the table.
+struct Describe {
+  TableName table;
+  QueryPtr query;
 };
 
 struct Explain {
@@ -68,9 +146,17 @@ struct Show {
   Name name;
 };
 
-struct ShowTables {};
+struct SetSearchPath {
+  std::vector<std::string> schemas;
+};
 
-using Statement =
-    std::variant<QueryPtr, CreateTable, DropTable, Insert, Copy, Explain, Set, Show, ShowTables>;
+// A name alone is a database's, or failing that a schema's.
+struct Use {
+  SchemaName name;
+};
+
+using Statement = std::variant<QueryPtr, CreateTable, CreateView, CreateSchema, CreateDatabase,
+                               Drop, Rename, Insert, Change, Truncate, Copy, CopyTo, Describe,
+                               Explain, Set, SetSearchPath, Use, Show>;
 
 }  // namespace crosswind::sql::ast

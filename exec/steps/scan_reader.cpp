@@ -80,6 +80,9 @@ class TableScan::ScanReader : public Reader {
     }
     rows_scanned_ += rows_;
     selection_.reset(first_, rows_);
+    if (const DeleteVector* deleted = scan_.scan_.table->deleted_in(partition_)) {
+      selection_.drop_deleted(*deleted);
+    }
     test_ranges();
     test_sets();
     for (const auto& [position, pattern, negated] : scan_.predicates_.likes) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "catalog/delete_vector.h"
+
 namespace crosswind {
 namespace {
 
@@ -62,6 +64,13 @@ void Selection::keep_listed(Keep keep) {
     kept += keep(position) ? 1 : 0;
   }
   count_ = kept;
+}
+
+void Selection::drop_deleted(const DeleteVector& deleted) {
+  for (size_t row = 0; row < rows_; row += 64) {
+    mask_.as<uint64_t>()[row / 64] &= ~deleted.bits_from(first_ + row);
+  }
+  count_.reset();
 }
 
 void Selection::keep_valid(const ColumnChunk& chunk) {

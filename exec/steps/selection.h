@@ -20,6 +20,7 @@ class Selection {
   void reset(size_t first, size_t rows);
 
   // Tests on the mask; they come first.
+  void drop_deleted(const DeleteVector& deleted);
   void keep_valid(const ColumnChunk& chunk);
   // `packed` starts at the stretch, and its values lie in `bounds`.
   void keep_range(const PackedIntegers& packed, const Range& bounds, const Range& wanted);

@@ -1,17 +1,13 @@
 // The FROM clause: tables, WITH queries, derived tables and their aliases.
+#include <algorithm>
+
 #include "plan/column_set.h"
+#include "sql/bind/lookup.h"
 #include "sql/bind/query_binder.h"
 #include "sql/bind/scans.h"
 
 namespace crosswind::sql {
 namespace {
-
-void name_table(Source& source, std::string_view table) {
-  std::erase_if(source.columns, [](const NamedColumn& column) { return column.merged; });
-  for (NamedColumn& column : source.columns) {
-    column.table = table;
-  }
-}
 
 void name_columns(Source& source, const std::vector<ast::Name>& aliases) {
   for (size_t i = 0; i < aliases.size(); ++i) {
@@ -19,15 +15,38 @@ void name_columns(Source& source, const std::vector<ast::Name>& aliases) {
       fail_binding(aliases[i].position, "there are {} names for {} columns", aliases.size(), i);
     }
     source.columns[i].name = aliases[i].text;
+    source.columns[i].any_case = false;
   }
 }
 
-}  // namespace
-
-TablePtr table_named(const ast::Name& name, const Snapshot& tables) {
-  return at(name.position,
-            [&] { return tables.at(find_table(tables, name.text).definition.name); });
+const ViewReference& reference_at(Position position, const TableDefinition& view) {
+  const auto found = std::ranges::find(view.view->references, position, &ViewReference::position);
+  ensure(found != view.view->references.end(), "a view reads a table that it did not record");
+  return *found;
 }
+
+// Hides the columns that a table has gained since a view was made over it.
+void keep_known_columns(Source& source, const ViewReference& known, Position position) {
+  NamedColumns columns;
+  for (const std::string& name : known.columns) {
+    const auto found = std::ranges::find(source.columns, name, &NamedColumn::name);
+    if (found == source.columns.end()) {
+      fail_binding(position, "table \"{}\" no longer has a column \"{}\"", known.table, name);
+    }
+    columns.push_back(*found);
+  }
+  source.columns = std::move(columns);
+}
+
+ViewReference reference_to(const QualifiedName& table, const Source& source, Position position) {
+  ViewReference reference{position, table.text()};
+  for (const NamedColumn& column : source.columns) {
+    reference.columns.emplace_back(column.name);
+  }
+  return reference;
+}
+
+}  // namespace
 
 Source QueryBinder::bind_from(std::span<const ast::TableReference> from, Scope* outer) {
   if (from.empty()) {
@@ -47,9 +66,7 @@ Source QueryBinder::bind_source(const ast::TableReference& table, Scope* outer, 
   const Level level(*this, table.position);
   Source source;
   if (const auto* name = std::get_if<ast::NamedTable>(&table.source)) {
-    source = name->schema.empty() ? bind_named_table(*name, table)
-                                  : bind_system_table(*name, table.position);
-    name_table(source, name->name);
+    source = bind_named_table(*name, table);
   } else if (const auto* function = std::get_if<ast::TableFunction>(&table.source)) {
     source = bind_table_function(table, lateral);
     name_table(source, function->name);
@@ -67,43 +84,43 @@ Source QueryBinder::bind_source(const ast::TableReference& table, Scope* outer, 
 
 Source QueryBinder::bind_named_table(const ast::NamedTable& name,
                                      const ast::TableReference& reference) {
+  const Position position = reference.position;
   std::vector<std::string> common_names;
-  for (CommonTable* common = innermost_common_table_; common; common = common->previous) {
+  for (CommonTable* common = innermost_common_table_; common && name.schema.empty();
+       common = common->previous) {
     if (common->definition->name.text == name.name) {
       Source source = table_of(read_common_table(*common));
       name_columns(source, common->definition->column_aliases);
+      name_table(source, name.name);
       return source;
     }
     common_names.push_back(common->definition->name.text);
   }
-  if (!context_.tables.contains(name.name)) {
-    if (const std::string hint = suggestion(name.name, common_names); !hint.empty()) {
-      fail_binding(reference.position, "table \"{}\" does not exist{}", name.name, hint);
-    }
-  }
-  const TablePtr table = table_named({name.name, reference.position}, context_.tables);
-  const std::string& alias = reference.alias.text;
-  return scan_source(table, alias.empty() ? name.name : alias, builder_);
-}
 
-Source QueryBinder::bind_system_table(const ast::NamedTable& name, Position position) {
-  const std::string full_name = name.schema + "." + name.name;
-  std::vector<std::string> names;
-  for (const SystemTable& table : context_.system_tables) {
-    names.push_back("system." + table.name);
-    if (names.back() != full_name) {
-      continue;
-    }
-    Source source;
-    Values values{.rows = table.rows(context_.path.database)};
-    for (const ColumnDefinition& column : table.columns) {
-      values.columns.push_back(builder_.column(column.name, column.type));
-      source.columns.push_back({.name = column.name, .column = values.columns.back()});
-    }
-    source.node = builder_.node(std::move(values));
-    return source;
+  const ViewReference* known = view_ ? &reference_at(position, *view_) : nullptr;
+  const std::optional<QualifiedName> found =
+      known ? QualifiedName::of(known->table) : look_up(name, context_);
+  if (!found) {
+    fail_unknown_table({name, position}, context_, std::move(common_names));
   }
-  fail_binding(position, "table \"{}\" does not exist{}", full_name, suggestion(full_name, names));
+  Source source;
+  if (const SystemTable* system = find_system_table(*found, context_)) {
+    source = at(position, [&] { return system_source(*system, found->database, builder_); });
+  } else {
+    const TablePtr table =
+        table_named({{found->database, found->schema, found->name}, position}, context_);
+    const std::string& alias = reference.alias.text;
+    source = table->definition.view
+                 ? bind_view(table->definition, position)
+                 : scan_source(table, alias.empty() ? name.name : alias, builder_);
+  }
+  if (known) {
+    keep_known_columns(source, *known, position);
+  } else if (context_.references) {
+    context_.references->push_back(reference_to(*found, source, position));
+  }
+  name_table(source, name.name, *found, builder_);
+  return source;
 }
 
 // Outputs with one definition share a column, but a grouping set may keep one and blank the other.
@@ -125,7 +142,8 @@ Source QueryBinder::table_of(Relation relation) {
 Source QueryBinder::source_of(const Relation& relation) {
   Source source{relation.node};
   for (const Relation::Output& output : relation.outputs) {
-    source.columns.push_back({.name = output.name, .column = output.column});
+    source.columns.push_back(
+        {.name = output.name, .column = output.column, .any_case = output.any_case});
   }
   return source;
 }

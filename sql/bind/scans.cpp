@@ -13,4 +13,34 @@ Source scan_source(TablePtr table, std::string alias, PlanBuilder& builder) {
   return source;
 }
 
+Source system_source(const SystemTable& table, const std::string& database, PlanBuilder& builder) {
+  Source source;
+  Values values{.rows = table.rows(database)};
+  for (const ColumnDefinition& column : table.columns) {
+    values.columns.push_back(builder.column(column.name, column.type));
+    source.columns.push_back({.name = column.name, .column = values.columns.back()});
+  }
+  source.node = builder.node(std::move(values));
+  return source;
+}
+
+void name_table(Source& source, std::string_view alias) {
+  std::erase_if(source.columns, [](const NamedColumn& column) { return column.merged; });
+  for (NamedColumn& column : source.columns) {
+    column.table = alias;
+    column.schema = column.database = {};
+  }
+}
+
+void name_table(Source& source, std::string_view name, const QualifiedName& table,
+                PlanBuilder& builder) {
+  const std::string_view schema = builder.keep(table.schema);
+  const std::string_view database = builder.keep(table.database);
+  for (NamedColumn& column : source.columns) {
+    column.table = name;
+    column.schema = schema;
+    column.database = database;
+  }
+}
+
 }  // namespace crosswind::sql

@@ -1,56 +1,14 @@
-// The entry points of the binder: queries, CREATE TABLE, INSERT and COPY.
-#include "sql/statements.h"
-
+// The entry points of the binder for queries and for statements that move rows.
 #include <algorithm>
 #include <numeric>
 
 #include "core/text.h"
+#include "sql/bind/lookup.h"
 #include "sql/bind/query_binder.h"
 #include "sql/parse/token_stream.h"
 
 namespace crosswind::sql {
 namespace {
-
-std::vector<size_t> column_indexes(const TableDefinition& table,
-                                   const std::vector<ast::Name>& names) {
-  std::vector<std::string> columns;
-  for (const ColumnDefinition& column : table.columns) {
-    columns.push_back(column.name);
-  }
-  std::vector<size_t> indexes;
-  for (const ast::Name& name : names) {
-    const size_t index = std::ranges::find(columns, name.text) - columns.begin();
-    if (index == columns.size()) {
-      fail_binding(name.position, "table \"{}\" has no column \"{}\"{}", table.name, name.text,
-                   suggestion(name.text, columns));
-    }
-    if (std::ranges::count(indexes, index) > 0) {
-      fail_binding(name.position, "column \"{}\" is listed twice", name.text);
-    }
-    indexes.push_back(index);
-  }
-  return indexes;
-}
-
-void add_column(TableDefinition& table, ColumnDefinition column, Position position) {
-  if (std::ranges::count(table.columns, column.name, &ColumnDefinition::name) > 0) {
-    fail_binding(position, "table \"{}\" has a column \"{}\" already", table.name, column.name);
-  }
-  table.columns.push_back(std::move(column));
-}
-
-// The catalog checks that the columns are the other table's primary key, and of fitting types.
-ForeignKey bind_foreign_key(const ast::ForeignKeyDeclaration& key, const TableDefinition& table,
-                            const Snapshot& tables) {
-  const TableDefinition& target =
-      key.table.text == table.name ? table : table_named(key.table, tables)->definition;
-  if (target.primary_key.empty()) {
-    fail_binding(key.table.position, "table \"{}\" has no primary key to refer to", target.name);
-  }
-  return {column_indexes(table, key.columns), target.name,
-          key.referenced_columns.empty() ? target.primary_key
-                                         : column_indexes(target, key.referenced_columns)};
-}
 
 [[noreturn]] void fail_option(const ast::Option& option, std::string_view expected) {
   fail_binding(option.name.position, "option {} must be {}", option.name.text, expected);
@@ -60,17 +18,6 @@ ForeignKey bind_foreign_key(const ast::ForeignKeyDeclaration& key, const TableDe
                                       const std::vector<std::string>& known) {
   fail_binding(option.name.position, "there is no option \"{}\"{}", option.name.text,
                suggestion(option.name.text, known));
-}
-
-void apply_table_option(const ast::Option& option, TableDefinition& table) {
-  if (option.name.text != "partition_rows") {
-    fail_unknown_option(option, {"partition_rows"});
-  }
-  Int128 rows = 0;
-  if (!parse_stored(kInteger, option.value.value_or(""), rows) || rows < 1) {
-    fail_option(option, "a positive whole number");
-  }
-  table.partition_rows = static_cast<uint32_t>(rows);
 }
 
 void apply_copy_option(const ast::Option& option, ImportFile& file) {
@@ -103,21 +50,15 @@ void apply_copy_option(const ast::Option& option, ImportFile& file) {
   }
 }
 
-Plan bind_table_query(const ast::CreateTable& create, const BindContext& context,
-                      TableDefinition& table) {
-  QueryBinder binder(context);
-  const Relation relation = binder.bind_query(*create.query, nullptr);
-  const std::vector<ast::Name>& aliases = create.column_aliases;
-  if (aliases.size() > relation.outputs.size()) {
-    fail_binding(aliases.back().position, "there are {} names for {} columns", aliases.size(),
-                 relation.outputs.size());
-  }
-  for (size_t i = 0; const Relation::Output& output : relation.outputs) {
-    const ast::Name name =
-        i < aliases.size() ? aliases[i++] : ast::Name{std::string(output.name), output.position};
-    add_column(table, {name.text, output.column.type}, name.position);
-  }
-  return binder.finish(relation);
+template <class Copy>
+ImportFile file_of(const Copy& copy, const BindContext& context) {
+  return showing_errors_in(context.source, [&] {
+    ImportFile file{copy.path};
+    for (const ast::Option& option : copy.options) {
+      apply_copy_option(option, file);
+    }
+    return file;
+  });
 }
 
 // The values of a plain VALUES list are cast one by one, and need no type in common.
@@ -136,8 +77,6 @@ Relation bind_inserted_rows(QueryBinder& binder, const ast::Query& query,
 
 }  // namespace
 
-TablePtr bind_table(const ast::Name& name, const BindContext& context);
-
 BoundQuery bind_query(const ast::Query& query, const BindContext& context) {
   return showing_errors_in(context.source, [&] {
     QueryBinder binder(context);
@@ -152,36 +91,9 @@ BoundQuery bind_query(const ast::Query& query, const BindContext& context) {
   });
 }
 
-BoundCreateTable bind_create_table(const ast::CreateTable& create, const BindContext& context) {
-  return showing_errors_in(context.source, [&] {
-    if (context.tables.contains(create.name.text)) {
-      fail_binding(create.name.position, "table \"{}\" already exists", create.name.text);
-    }
-    BoundCreateTable bound{{create.name.text}};
-    TableDefinition& table = bound.definition;
-    for (const auto& [name, type, not_null] : create.columns) {
-      add_column(table, {name.text, type, not_null}, name.position);
-    }
-    table.primary_key = column_indexes(table, create.primary_key);
-    for (const size_t index : table.primary_key) {
-      table.columns[index].not_null = true;
-    }
-    for (const ast::ForeignKeyDeclaration& key : create.foreign_keys) {
-      table.foreign_keys.push_back(bind_foreign_key(key, table, context.tables));
-    }
-    for (const ast::Option& option : create.options) {
-      apply_table_option(option, table);
-    }
-    if (create.query) {
-      bound.rows = bind_table_query(create, context, table);
-    }
-    return bound;
-  });
-}
-
 Plan bind_insert(const ast::Insert& insert, const BindContext& context) {
-  const TableDefinition& table = bind_table(insert.table, context)->definition;
   return showing_errors_in(context.source, [&] {
+    const TableDefinition& table = table_to_write(insert.table, context)->definition;
     std::vector<size_t> indexes = column_indexes(table, insert.columns);
     if (indexes.empty()) {
       indexes.resize(table.columns.size());
@@ -206,19 +118,17 @@ Plan bind_insert(const ast::Insert& insert, const BindContext& context) {
   });
 }
 
-ImportFile bind_copy(const ast::Copy& copy, const BindContext& context) {
-  bind_table(copy.table, context);
-  return showing_errors_in(context.source, [&] {
-    ImportFile file{copy.path};
-    for (const ast::Option& option : copy.options) {
-      apply_copy_option(option, file);
-    }
-    return file;
-  });
+Plan bind_change(const ast::Change& change, const BindContext& context) {
+  return showing_errors_in(context.source,
+                           [&] { return QueryBinder(context).bind_change(change); });
 }
 
-TablePtr bind_table(const ast::Name& name, const BindContext& context) {
-  return showing_errors_in(context.source, [&] { return table_named(name, context.tables); });
+ImportFile bind_copy(const ast::Copy& copy, const BindContext& context) {
+  return file_of(copy, context);
+}
+
+ImportFile bind_copy(const ast::CopyTo& copy, const BindContext& context) {
+  return file_of(copy, context);
 }
 
 }  // namespace crosswind::sql

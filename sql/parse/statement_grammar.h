@@ -1,4 +1,5 @@
-// The grammar of scripts, and of the statements that are not queries.
+// The grammar of scripts, and of the statements that are not queries. Each group of rules is
+// defined in the file named above it.
 #pragma once
 
 #include "sql/parse/grammar.h"
@@ -13,17 +14,35 @@ class StatementGrammar : public Grammar {
   std::vector<ast::Statement> script();
 
  private:
+  // statements.cpp
   ast::Statement statement();
-  ast::CreateTable create_table();
+  ast::Explain explain();
+  ast::Describe describe();
+  ast::Statement set();
+  ast::TableName table_name();
+  ast::SchemaName schema_name();
+  ast::Option option();
+  bool cascade();
+
+  // definitions.cpp
+  ast::Statement create();
+  ast::CreateTable create_table(ast::Creation creation);
   void table_element(ast::CreateTable& table);
   bool constraint(ast::CreateTable& table, ast::ColumnDeclaration* column);
-  ast::DropTable drop_table();
+  ast::CreateView create_view(ast::Creation creation);
+  bool if_not_exists();
+  ast::Drop drop();
+  ast::Rename alter();
+
+  // writes.cpp
+  bool next_is_write() const;
+  ast::Statement write();
   ast::Insert insert();
-  ast::Copy copy();
-  ast::Explain explain();
-  ast::Set set();
-  ast::Name table_name();
-  ast::Option option();
+  ast::Change change();
+  ast::Assignment assignment();
+  ast::Truncate truncate();
+  ast::Statement copy();
+  std::vector<ast::Option> copy_options();
 };
 
 }  // namespace crosswind::sql

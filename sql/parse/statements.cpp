@@ -1,4 +1,6 @@
-// Scripts, and the statements that are not queries.
+// Scripts, and the statements that change no table.
+#include <utility>
+
 #include "core/text.h"
 #include "sql/parse/statement_grammar.h"
 #include "sql/parser.h"
@@ -24,23 +26,28 @@ std::vector<ast::Statement> StatementGrammar::script() {
 }
 
 ast::Statement StatementGrammar::statement() {
+  if (next_is_write()) {
+    return write();
+  }
   if (next_is_any({"select", "with", "values", "("})) {
     return query();
   }
   if (next_is_any({"create", "drop"}) &&
-      next_is_any({"view", "index", "unique", "schema", "database", "temp", "temporary", "or",
-                   "materialized", "sequence", "function"},
-                  1)) {
-    fail_unsupported(peek(1).position, "views, indexes and other objects than plain tables");
+      next_is_any({"index", "unique", "materialized", "sequence", "function", "type"}, 1)) {
+    fail_unsupported(peek(1).position,
+                     "indexes, materialized views, sequences, functions and types");
   }
   if (accept("create")) {
-    return create_table();
+    return create();
   }
   if (accept("drop")) {
-    return drop_table();
+    return drop();
   }
-  if (accept("insert")) {
-    return insert();
+  if (accept("alter")) {
+    return alter();
+  }
+  if (accept("truncate")) {
+    return truncate();
   }
   if (accept("copy")) {
     return copy();
@@ -48,144 +55,55 @@ ast::Statement StatementGrammar::statement() {
   if (accept("explain")) {
     return explain();
   }
+  if (accept("describe")) {
+    return describe();
+  }
+  if (accept("use")) {
+    return ast::Use{schema_name()};
+  }
   if (accept("set")) {
     return set();
   }
   if (accept("reset")) {
     return ast::Set{accept("all") ? ast::Name() : name()};
   }
-  if (accept("show", "tables")) {
-    return ast::ShowTables();
-  }
   if (accept("show")) {
     return ast::Show{accept("all") ? ast::Name() : name()};
   }
-  if (next_is_any({"delete", "update", "merge", "truncate", "alter", "begin", "start", "commit",
-                   "rollback", "use", "prepare", "analyze", "vacuum"})) {
+  if (next_is_any(
+          {"merge", "begin", "start", "commit", "rollback", "prepare", "analyze", "vacuum"})) {
     fail_unsupported(position(), fmt::format("\"{}\" statements", key()));
   }
-  fail_expected("a statement", {"select", "with", "values", "create", "drop", "insert", "copy",
-                                "explain", "set", "reset", "show"});
+  fail_expected("a statement", {"select", "with", "values", "create", "drop", "alter", "insert",
+                                "update", "delete", "truncate", "copy", "explain", "describe",
+                                "use", "set", "reset", "show"});
 }
 
-ast::Name StatementGrammar::table_name() {
-  ast::Name table = name();
-  refuse(".", "schemas");
-  return table;
-}
-
-ast::CreateTable StatementGrammar::create_table() {
-  ast::CreateTable table;
-  expect("table");
-  if (accept("if", "not")) {
-    expect("exists");
-    table.if_not_exists = true;
-  }
-  table.name = table_name();
-  if (next_is("(") && next_is_any({",", ")"}, 2) && next_is_any({"as", "with"}, closing(0) + 1)) {
-    table.column_aliases = name_list();
-  } else if (accept("(")) {
-    do {
-      table_element(table);
-    } while (accept(","));
-    expect(")");
-  }
-  if (accept("with")) {
-    table.options = parenthesized([&] { return comma_list([&] { return option(); }); });
-  }
-  if (table.columns.empty()) {
-    expect("as");
-    table.query = query();
-  }
-  return table;
-}
-
-void StatementGrammar::table_element(ast::CreateTable& table) {
-  if (constraint(table, nullptr)) {
-    return;
-  }
-  ast::ColumnDeclaration column{name(), type_name().type};
-  while (constraint(table, &column)) {
-  }
-  table.columns.push_back(std::move(column));
-}
-
-// Of one column, or with none of the table.
-bool StatementGrammar::constraint(ast::CreateTable& table, ast::ColumnDeclaration* column) {
-  if (accept("constraint")) {
-    name();
-  }
-  refuse("unique", "UNIQUE constraints");
-  refuse("check", "CHECK constraints");
-  refuse("default", "column defaults");
-  refuse("on", "referential actions");
+// The table that a statement is about is never a WITH query, and must not count as its reader.
+ast::TableName StatementGrammar::table_name() {
   const Position where = position();
-  const auto columns = [&] { return column ? std::vector{column->name} : name_list(); };
-  if (accept("primary", "key")) {
-    if (!table.primary_key.empty()) {
-      fail_binding(where, "table \"{}\" has a primary key already", table.name.text);
-    }
-    table.primary_key = columns();
-    return true;
-  }
-  if (column ? next_is("references") : accept("foreign", "key")) {
-    std::vector<ast::Name> key = columns();
-    expect("references");
-    table.foreign_keys.push_back({std::move(key), table_name(), optional_name_list()});
-    refuse("on", "referential actions");
-    return true;
-  }
-  if (column && accept("not", "null")) {
-    column->not_null = true;
-    return true;
-  }
-  return column && accept("null");
+  auto in_view = std::exchange(with_clauses_, {});
+  ast::TableName table{named_table(), where};
+  with_clauses_ = std::move(in_view);
+  return table;
 }
 
-ast::DropTable StatementGrammar::drop_table() {
-  expect("table");
-  const bool if_exists = accept("if", "exists");
-  ast::DropTable drop{table_name(), if_exists};
-  refuse("cascade", "cascading drops");
-  accept("restrict");
-  return drop;
+ast::SchemaName StatementGrammar::schema_name() {
+  ast::Name first = name();
+  if (accept(".")) {
+    return {std::move(first.text), label()};
+  }
+  return {.schema = std::move(first)};
 }
 
-ast::Insert StatementGrammar::insert() {
-  expect("into");
-  ast::Insert insert{table_name()};
-  if (!next_is_query_in_parentheses()) {
-    insert.columns = optional_name_list();
-  }
-  insert.query = query();
-  refuse("on", "ON CONFLICT clauses");
-  refuse("returning", "RETURNING clauses");
-  return insert;
-}
+bool StatementGrammar::cascade() { return !accept("restrict") && accept("cascade"); }
 
-ast::Copy StatementGrammar::copy() {
-  refuse("(", "COPY TO statements");
-  ast::Copy copy{table_name()};
-  refuse("(", "column lists in COPY");
-  refuse("to", "COPY TO statements");
-  expect("from");
-  copy.path = string();
-  accept("with");
-  if (next_is("(")) {
-    copy.options = parenthesized([&] { return comma_list([&] { return option(); }); });
-    return copy;
+ast::Describe StatementGrammar::describe() {
+  if (next_is_any({"select", "with", "values", "("})) {
+    return {.query = query()};
   }
-  // PostgreSQL's older form: DELIMITER '|' CSV HEADER.
-  while (peek().kind == TokenKind::Word) {
-    ast::Option option{label()};
-    if (option.name.text == "csv") {
-      option = {{"format", option.name.position}, "csv"};
-    } else if (accept("as") || peek().kind == TokenKind::String) {
-      option.value = string();
-    }
-    copy.options.push_back(std::move(option));
-  }
-  return copy;
+  accept("table");
+  return {table_name()};
 }
 
 ast::Option StatementGrammar::option() {
@@ -224,18 +142,25 @@ ast::Explain StatementGrammar::explain() {
       expect(")");
     }
   }
+  if (next_is_write()) {
+    fail_unsupported(position(), "plans of INSERT, UPDATE and DELETE");
+  }
   explain.query = query();
   return explain;
 }
 
 // A value needs no quotes: SET memory_limit = 2GB.
-ast::Set StatementGrammar::set() {
+ast::Statement StatementGrammar::set() {
   ast::Set set{name()};
   if (!accept("to")) {
     expect("=");
   }
   if (accept("default")) {
     return set;
+  }
+  if (set.name.text == "search_path") {
+    return ast::SetSearchPath{
+        comma_list([&] { return peek().kind == TokenKind::String ? string() : name().text; })};
   }
   set.value.emplace();
   do {

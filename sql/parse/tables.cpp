@@ -69,7 +69,11 @@ ast::TableReference Grammar::table_primary() {
 ast::NamedTable Grammar::named_table() {
   std::string first = name().text;
   if (accept(".")) {
-    return {.schema = std::move(first), .name = label().text};
+    std::string second = label().text;
+    if (accept(".")) {
+      return {std::move(first), std::move(second), label().text};
+    }
+    return {.schema = std::move(first), .name = std::move(second)};
   }
   for (auto with = with_clauses_.rbegin(); with != with_clauses_.rend(); ++with) {
     for (ast::CommonTable& table : **with) {

@@ -7,6 +7,8 @@
 #include <set>
 #include <thread>
 
+#include "catalog/dependencies.h"
+#include "catalog/row_change.h"
 #include "catalog/sqlite.h"
 #include "tests/storage/fixtures.h"
 
@@ -37,6 +39,11 @@ class Catalogs : public testing::Test {
       catalog_->create_table(table, columns.empty() ? std::vector<Chunk>() : chunks_of(columns),
                              context);
     });
+  }
+
+  void drop(const std::string& table) {
+    QueryContext context(settings_);
+    catalog_->drop({{table}}, context);
   }
 
   TableDefinition definition_of(const std::string& table) {
@@ -118,7 +125,7 @@ TEST_F(Catalogs, ASnapshotOutlivesWritesAndItsFilesGoWithIt) {
   create(keyed("t"), {sequence(0, 150)});
   auto before = catalog_->snapshot();
   insert("t", {sequence(150, 1)});
-  catalog_->drop_table("t");
+  drop("t");
   EXPECT_EQ(create(keyed("t")), kFine);
   reopen();
   EXPECT_EQ(read(*before->at("t")), sequence(0, 150));
@@ -126,12 +133,45 @@ TEST_F(Catalogs, ASnapshotOutlivesWritesAndItsFilesGoWithIt) {
   EXPECT_EQ(files(), 0);
 }
 
+TEST_F(Catalogs, AReaderKeepsRowsThatAreDeletedUnderIt) {
+  create(keyed("t", 2), {sequence(0, 4)});
+  Catalog other(folder_);
+  TablePtr before = other.snapshot()->at("t");
+  QueryContext context(settings_);
+  const auto first_three = [&] {
+    return RowChange{catalog_->snapshot()->at("t"),
+                     chunks_of({parse_all(kBigInt, {"2", "0", "1", "2"})})};
+  };
+  EXPECT_EQ(catalog_->change(first_three, context), 3);
+  EXPECT_EQ(other.snapshot()->at("t")->live_rows(), 1);
+  EXPECT_EQ(before->live_rows(), 4);
+  EXPECT_EQ(read(*before), sequence(0, 4));
+  before.reset();
+  EXPECT_EQ(files(), 1);
+
+  Sqlite(folder_ / "catalog.db").run("update delete_vectors set bits = x'01'");
+  EXPECT_THAT(error_of([&] { reopen(); }), HasSubstr("catalog.db' is damaged"));
+}
+
+TEST(Names, HaveOneTextEach) {
+  std::set<std::string> texts;
+  const std::vector<std::string> parts = {"main", "public", "a.b", "\"", "\"a\".", "a"};
+  for (size_t i = 0; i < 216; ++i) {
+    const QualifiedName name{parts[i / 36], parts[i / 6 % 6], parts[i % 6]};
+    const QualifiedName back = QualifiedName::of(name.text());
+    EXPECT_EQ(std::tie(back.database, back.schema, back.name),
+              std::tie(name.database, name.schema, name.name));
+    EXPECT_TRUE(texts.insert(name.text()).second);
+  }
+  EXPECT_THAT(texts, testing::IsSupersetOf({"a", "a.a", "a.public.a", "\"a.b\""}));
+}
+
 TEST_F(Catalogs, SeeEachOthersCommitsAndSpareEachOthersFiles) {
   auto other = std::make_unique<Catalog>(folder_);
   create(keyed("t"), {sequence(0, 5)});
   TablePtr table = other->snapshot()->at("t");
   EXPECT_EQ(other->snapshot()->at("t"), table);
-  catalog_->drop_table("t");
+  drop("t");
   EXPECT_EQ(read(*table), sequence(0, 5));
   table.reset();
   other.reset();
@@ -164,7 +204,7 @@ TEST_F(Catalogs, OfWritersWithTheSameKeyExactlyOneWins) {
 TEST_F(Catalogs, RowsDoNotGoIntoATableThatReplacedTheirs) {
   create({"t", {{"a", kInteger}, {"b", kInteger}}});
   const TableDefinition bound = definition_of("t");
-  catalog_->drop_table("t");
+  drop("t");
   create({"t", {{"b", kInteger}, {"a", kInteger}}});
   QueryContext context(settings_);
   const auto write = [&] {
@@ -240,6 +280,8 @@ TEST_F(Catalogs, ABadCatalogIsRefusedAndTheDataKept) {
   EXPECT_THAT(open(), HasSubstr("0.part' is damaged"));
   Sqlite(folder_ / "catalog.db").run("pragma user_version = 9");
   EXPECT_THAT(open(), AllOf(HasSubstr("format version 9"), HasSubstr("newer")));
+  Sqlite(folder_ / "catalog.db").run("pragma user_version = 1");
+  EXPECT_THAT(open(), AllOf(HasSubstr("format version 1"), HasSubstr("older")));
   scratch_.write("db/catalog.db", std::string(5000, 'x'));
   EXPECT_THAT(open(), HasSubstr("catalog.db': file is not a database"));
   fs::remove(folder_ / "catalog.db");
@@ -277,17 +319,17 @@ TEST_F(Keys, RowsMayReferToOldAndNewRowsOfTheirOwnTable) {
   EXPECT_EQ(create(tree, {sequence(1, 3), integers({"3", "NULL", "3"})}), kFine);
   EXPECT_EQ(insert("t", {sequence(4, 2), integers({"5", "1"})}), kFine);
   EXPECT_THAT(insert("t", {sequence(6, 1), integers({"7"})}), HasSubstr("foreign key (up)"));
-  catalog_->drop_table("t");
+  drop("t");
 }
 
 TEST_F(Keys, ATableThatIsReferredToCannotBeDropped) {
   create(keyed("p"));
   create({"c", {{"id", kInteger}}, {}, {{{0}, "p", {0}}}});
   EXPECT_THAT(insert("c", {integers({"0"})}), HasSubstr("is not in \"p\""));
-  EXPECT_THAT(error_of([&] { catalog_->drop_table("p"); }), HasSubstr("table \"c\" refers to it"));
-  catalog_->drop_table("c");
-  catalog_->drop_table("p");
-  EXPECT_THAT(error_of([&] { catalog_->drop_table("p"); }), HasSubstr("does not exist"));
+  EXPECT_THAT(error_of([&] { drop("p"); }), HasSubstr("table \"c\" refers to it"));
+  drop("c");
+  drop("p");
+  EXPECT_THAT(error_of([&] { drop("p"); }), HasSubstr("does not exist"));
 }
 
 TEST_F(Keys, DoublesAreEqualAsInSql) {
@@ -337,8 +379,8 @@ void Keys::check_against_model(const std::vector<Values>& domains, std::mt19937&
     ASSERT_EQ(insert("p", columns) == kFine, unique);
     model = unique ? grown : model;
   }
-  catalog_->drop_table("c");
-  catalog_->drop_table("p");
+  drop("c");
+  drop("p");
 }
 
 TEST_F(Keys, AgreeWithAModelForAnyTypes) {

@@ -1,0 +1,126 @@
+#include "catalog/dependencies.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+
+namespace crosswind {
+namespace {
+
+using Names = std::set<std::string>;
+
+// One of `names` that the view reads or the table refers to; null if there is none.
+const std::string* rests_on(const TableDefinition& table, const Names& names) {
+  for (const ForeignKey& key : table.foreign_keys) {
+    if (names.contains(key.table)) {
+      return &key.table;
+    }
+  }
+  for (size_t i = 0; table.view && i < table.view->references.size(); ++i) {
+    if (const std::string& read = table.view->references[i].table; names.contains(read)) {
+      return &read;
+    }
+  }
+  return nullptr;
+}
+
+// Adds each table that rests on one of the names, directly or not, if `joins(it, that name)`.
+template <class Joins>
+Names closure(Names names, const Snapshot& tables, Joins joins) {
+  for (Names latest = names; !latest.empty();) {
+    Names found;
+    for (const auto& [name, table] : tables) {
+      const std::string* base =
+          names.contains(name) ? nullptr : rests_on(table->definition, latest);
+      if (base && joins(table->definition, *base)) {
+        found.insert(name);
+      }
+    }
+    names.insert(found.begin(), found.end());
+    latest = std::move(found);
+  }
+  return names;
+}
+
+std::string_view kind_of(const TableDefinition& table) { return table.view ? "view" : "table"; }
+
+}  // namespace
+
+Names tables_dropped_by(const Drop& drop, const Snapshot& tables) {
+  Names names;
+  for (const std::string& name : drop.tables) {
+    names.insert(find_table(tables, name).definition.name);
+  }
+  for (const auto& [text, table] : tables) {
+    const QualifiedName name = QualifiedName::of(text);
+    const bool in_schema = drop.schemas.contains({name.database, name.schema});
+    if (in_schema && !drop.cascade) {
+      throw Error(ErrorKind::Constraint,
+                  "cannot drop schema \"{}\" without CASCADE: {} \"{}\" is in it", name.schema,
+                  kind_of(table->definition), name.name);
+    }
+    if (in_schema || (name.database == drop.database && !name.is_temporary())) {
+      names.insert(text);
+    }
+  }
+  return closure(std::move(names), tables, [&](const TableDefinition& other, const auto& base) {
+    if (!drop.cascade) {
+      throw Error(ErrorKind::Constraint, "cannot drop {} \"{}\" without CASCADE: {} \"{}\" {} it",
+                  kind_of(tables.at(base)->definition), base,
+                  other.view ? "view" : "a foreign key of table", other.name,
+                  other.view ? "reads" : "refers to");
+    }
+    return other.view.has_value();
+  });
+}
+
+Names tables_truncated_with(const std::vector<std::string>& named, bool cascade,
+                            const Snapshot& tables) {
+  return closure({named.begin(), named.end()}, tables,
+                 [&](const TableDefinition& other, const std::string& base) {
+                   if (!other.view && !cascade) {
+                     throw Error(ErrorKind::Constraint,
+                                 "cannot truncate table \"{}\": a foreign key of table \"{}\" "
+                                 "refers to it; list that table too, or add CASCADE",
+                                 base, other.name);
+                   }
+                   return !other.view;
+                 });
+}
+
+bool follow_rename(TableDefinition& definition, const std::string& from, const std::string& to) {
+  bool changed = false;
+  const auto follow = [&](std::string& name) {
+    if (name == from) {
+      name = to;
+      changed = true;
+    }
+  };
+  follow(definition.name);
+  for (ForeignKey& key : definition.foreign_keys) {
+    follow(key.table);
+  }
+  for (size_t i = 0; definition.view && i < definition.view->references.size(); ++i) {
+    follow(definition.view->references[i].table);
+  }
+  return changed;
+}
+
+void validate_replacement(const TableDefinition& view, const TableDefinition& old,
+                          const Snapshot& tables) {
+  if (!old.view) {
+    throw Error(ErrorKind::Binding, "\"{}\" is a table, not a view", old.name);
+  }
+  const auto lost = std::ranges::mismatch(old.columns, view.columns).in1;
+  if (lost != old.columns.end()) {
+    throw Error(ErrorKind::Binding,
+                "view \"{}\" can only gain columns at its end: column {} must stay \"{}\" {}",
+                old.name, lost - old.columns.begin() + 1, lost->name, lost->type.to_string());
+  }
+  const Names readers = closure({old.name}, tables, [](const auto&, const auto&) { return true; });
+  if (rests_on(view, readers)) {
+    throw Error(ErrorKind::Binding, "view \"{}\" would read itself", old.name);
+  }
+}
+
+}  // namespace crosswind

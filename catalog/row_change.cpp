@@ -1,0 +1,115 @@
+#include "catalog/row_change.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+
+namespace crosswind {
+namespace {
+
+// The rows of one table version, as they are named by id.
+class RowMarks {
+ public:
+  explicit RowMarks(const TableVersion& version)
+      : version_(version), first_rows_(version.first_rows()), marks_(version.partitions().size()) {}
+
+  // False if the row was marked before.
+  bool mark(uint64_t id) {
+    ensure(id < version_.rows(), "a row id lies past its table");
+    if (id < first_rows_[at_] || id >= first_rows_[at_ + 1]) {
+      at_ = std::ranges::upper_bound(first_rows_, id) - first_rows_.begin() - 1;
+    }
+    if (!marks_[at_]) {
+      marks_[at_].emplace(version_.partitions()[at_]->rows());
+    }
+    return marks_[at_]->insert(id - first_rows_[at_]);
+  }
+
+  const std::optional<DeleteVector>& in(size_t partition) const { return marks_[partition]; }
+
+ private:
+  const TableVersion& version_;
+  std::span<const uint64_t> first_rows_;
+  std::vector<std::optional<DeleteVector>> marks_;
+  size_t at_ = 0;  // The partition of the latest id, and most likely of the next.
+};
+
+// The positions ascend.
+void erase_rows(Chunk& chunk, std::vector<size_t> positions, MemoryBudget& budget) {
+  const size_t erased = positions.size();
+  positions.push_back(chunk.rows);
+  for (Column& column : chunk.columns) {
+    Column rest(column.type(), &budget);
+    size_t first = 0;
+    for (const size_t end : positions) {
+      if (end > first) {
+        rest.append(column, first, end - first);
+      }
+      first = end + 1;
+    }
+    column = std::move(rest);
+  }
+  chunk.rows -= erased;
+}
+
+}  // namespace
+
+RowSet all_rows_of(const Partitions& partitions) {
+  RowSet rows;
+  for (const auto& partition : partitions) {
+    rows.push_back({partition});
+  }
+  return rows;
+}
+
+RowSet live_rows_of(const Table& table) {
+  RowSet rows = all_rows_of(table.version->partitions());
+  for (size_t i = 0; i < table.deleted.size(); ++i) {
+    rows[i].skipped = table.deleted[i];
+  }
+  return rows;
+}
+
+uint64_t total_rows(const RowSet& rows) {
+  uint64_t count = 0;
+  for (const PartitionRows& part : rows) {
+    count += part.count();
+  }
+  return count;
+}
+
+PendingWrite remove_rows(RowChange& change, QueryContext& context) {
+  RowMarks marks(*change.table->version);
+  for (Chunk& chunk : change.rows) {
+    context.check_cancelled();
+    std::vector<size_t> repeats;
+    for (size_t row = 0; row < chunk.rows; ++row) {
+      if (!marks.mark(chunk.columns.back().values<int64_t>()[row])) {
+        repeats.push_back(row);
+      }
+    }
+    chunk.columns.pop_back();
+    if (!repeats.empty()) {
+      erase_rows(chunk, std::move(repeats), context.budget());
+    }
+  }
+  if (change.assigned_columns.empty()) {
+    change.rows.clear();
+  }
+
+  PendingWrite write{.kept = live_rows_of(*change.table),
+                     .assigned_columns = change.assigned_columns};
+  for (size_t i = 0; i < write.kept.size(); ++i) {
+    if (const std::optional<DeleteVector>& marked = marks.in(i)) {
+      PartitionRows& kept = write.kept[i];
+      auto deleted = std::make_shared<DeleteVector>(kept.all_skipped());
+      deleted->insert_all(*marked);
+      kept.skipped = std::move(deleted);
+      write.removed.push_back(
+          {kept.partition, std::make_shared<DeleteVector>(marked->complement())});
+    }
+  }
+  return write;
+}
+
+}  // namespace crosswind

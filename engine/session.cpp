@@ -1,0 +1,94 @@
+#include "engine/session.h"
+
+#include "catalog/dependencies.h"
+#include "engine/information_schema.h"
+#include "engine/settings.h"
+
+namespace crosswind {
+namespace {
+
+bool is_temporary(const std::string& table) { return QualifiedName::of(table).is_temporary(); }
+
+}  // namespace
+
+Session::Session(std::shared_ptr<Catalog> catalog)
+    : catalog_(std::move(catalog)),
+      system_tables_(information_schema([this] { return contents(); })) {
+  system_tables_.push_back(settings_table(settings));
+}
+
+std::shared_ptr<const Contents> Session::contents() const {
+  if (!temporary_ && registered_.empty()) {
+    return catalog_->contents();
+  }
+  auto all = std::make_shared<Contents>(*catalog_->contents());
+  all->tables.insert(registered_.begin(), registered_.end());
+  if (temporary_) {
+    all->tables.merge(Snapshot(*temporary_->snapshot()));
+  }
+  return all;
+}
+
+sql::BindContext Session::binding(const Contents& contents) const {
+  sql::BindContext binding{
+      .tables = contents.tables, .system_tables = system_tables_, .path = path};
+  const auto database = contents.databases.find(path.database);
+  std::erase_if(binding.path.schemas, [&](const std::string& schema) {
+    return !is_built_in_schema(schema) &&
+           (database == contents.databases.end() || !database->second.contains(schema));
+  });
+  return binding;
+}
+
+Catalog& Session::catalog_of(const std::string& table) {
+  if (!is_temporary(table)) {
+    return *catalog_;
+  }
+  if (!temporary_) {
+    // The database's own cache may take half of the memory already.
+    temporary_ = std::make_unique<Catalog>(std::filesystem::path(), available_memory() / 8);
+  }
+  return *temporary_;
+}
+
+// Only this session can tell what its own objects rest on, so that is settled before anything goes.
+void Session::drop(const Drop& drop, QueryContext& context) {
+  const std::set<std::string> dropped = tables_dropped_by(drop, contents()->tables);
+  Drop permanent = drop;
+  std::erase_if(permanent.tables, is_temporary);
+  if (!permanent.tables.empty() || !permanent.schemas.empty() || permanent.database) {
+    catalog_->drop(permanent, context);
+  }
+  Drop temporary{.cascade = drop.cascade};
+  for (const std::string& table : dropped) {
+    if (is_temporary(table) && registered_.erase(table) == 0) {
+      temporary.tables.insert(table);
+    }
+  }
+  if (!temporary.tables.empty()) {
+    temporary_->drop(temporary, context);
+  }
+}
+
+void Session::rename(const std::string& table, const std::string& new_name, QueryContext& context) {
+  catalog_of(table).rename(table, new_name, context);
+  if (!temporary_) {
+    return;
+  }
+  const std::shared_ptr<const Snapshot> temporary = temporary_->snapshot();
+  for (const auto& [name, view] : *temporary) {
+    if (TableDefinition changed = view->definition; follow_rename(changed, table, new_name)) {
+      temporary_->create_view(changed, context, true);
+    }
+  }
+}
+
+void Session::register_table(TablePtr table, QueryContext& context) {
+  const std::string name = table->definition.name;
+  if (temporary_ && temporary_->snapshot()->contains(name)) {
+    temporary_->drop({{name}}, context);
+  }
+  registered_[name] = std::move(table);
+}
+
+}  // namespace crosswind

@@ -1,0 +1,45 @@
+// What one connection sees and keeps: the database's tables with its own temporary ones, its search
+// path and its settings.
+//
+// Temporary tables and views have a catalog of their own, in a temporary folder that is made when
+// the first one is. So they take no lock on the database, and need no right to write to it.
+#pragma once
+
+#include "catalog/catalog.h"
+#include "sql/binder.h"
+
+namespace crosswind {
+
+class Session {
+ public:
+  explicit Session(std::shared_ptr<Catalog> catalog);
+  Session(const Session&) = delete;
+
+  // As they are now.
+  std::shared_ptr<const Contents> contents() const;
+  // It borrows the contents. Its path has only the schemas that are among them.
+  sql::BindContext binding(const Contents& contents) const;
+
+  Catalog& catalog() { return *catalog_; }
+  // The one that has, or would have, a table of that name.
+  Catalog& catalog_of(const std::string& table);
+
+  // These reach across both catalogs and the registered tables.
+  void drop(const Drop& drop, QueryContext& context);
+  void rename(const std::string& table, const std::string& new_name, QueryContext& context);
+
+  // The table has a temporary name, and takes the place of any other that has it.
+  void register_table(TablePtr table, QueryContext& context);
+  bool is_registered(const std::string& table) const { return registered_.contains(table); }
+
+  Settings settings;
+  SearchPath path;
+
+ private:
+  std::shared_ptr<Catalog> catalog_;
+  std::unique_ptr<Catalog> temporary_;
+  Snapshot registered_;
+  std::vector<sql::SystemTable> system_tables_;
+};
+
+}  // namespace crosswind

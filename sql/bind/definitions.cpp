@@ -1,0 +1,145 @@
+// CREATE TABLE and CREATE VIEW.
+#include <algorithm>
+
+#include "core/text.h"
+#include "sql/bind/lookup.h"
+#include "sql/bind/query_binder.h"
+
+namespace crosswind::sql {
+namespace {
+
+void add_column(TableDefinition& table, ColumnDefinition column, Position position) {
+  if (std::ranges::count(table.columns, column.name, &ColumnDefinition::name) > 0) {
+    fail_binding(position, "table \"{}\" has a column \"{}\" already", table.name, column.name);
+  }
+  table.columns.push_back(std::move(column));
+}
+
+bool is_temporary(const std::string& table) { return QualifiedName::of(table).is_temporary(); }
+
+std::string free_name(const ast::Creation& create, bool temporary, const BindContext& context) {
+  std::string name = name_to_create(create.name, temporary, context.path).text();
+  if (const auto found = context.tables.find(name);
+      found != context.tables.end() && !create.or_replace) {
+    fail_binding(create.name.position, "{} \"{}\" already exists",
+                 found->second->definition.view ? "view" : "table", create.name.name);
+  }
+  return name;
+}
+
+// It may be the table that is being made.
+const TableDefinition& referenced_table(const ast::TableName& name, const TableDefinition& table,
+                                        const BindContext& context) {
+  for (const QualifiedName& meaning : meanings_of(name, context.path)) {
+    if (meaning.text() == table.name) {
+      return table;
+    }
+    if (context.tables.contains(meaning.text())) {
+      break;
+    }
+  }
+  return table_named(name, context)->definition;
+}
+
+// The catalog checks that the columns are the other table's primary key, and of fitting types.
+ForeignKey bind_foreign_key(const ast::ForeignKeyDeclaration& key, const TableDefinition& table,
+                            const BindContext& context) {
+  const TableDefinition& target = referenced_table(key.table, table, context);
+  if (is_temporary(target.name) != is_temporary(table.name)) {
+    fail_binding(key.table.position, "a foreign key cannot link a temporary and a permanent table");
+  }
+  if (target.primary_key.empty()) {
+    fail_binding(key.table.position, "table \"{}\" has no primary key to refer to", target.name);
+  }
+  return {column_indexes(table, key.columns), target.name,
+          key.referenced_columns.empty() ? target.primary_key
+                                         : column_indexes(target, key.referenced_columns)};
+}
+
+void apply_table_option(const ast::Option& option, TableDefinition& table) {
+  const auto& [name, position] = option.name;
+  if (name != "partition_rows") {
+    fail_binding(position, "there is no option \"{}\"{}", name,
+                 suggestion(name, {"partition_rows"}));
+  }
+  Int128 rows = 0;
+  if (!parse_stored(kInteger, option.value.value_or(""), rows) || rows < 1) {
+    fail_binding(position, "option {} must be a positive whole number", name);
+  }
+  table.partition_rows = static_cast<uint32_t>(rows);
+}
+
+// Gives the table the query's columns.
+Plan bind_table_query(const ast::Query& query, const std::vector<ast::Name>& aliases,
+                      const BindContext& context, TableDefinition& table) {
+  QueryBinder binder(context);
+  const Relation relation = binder.bind_query(query, nullptr);
+  if (aliases.size() > relation.outputs.size()) {
+    fail_binding(aliases.back().position, "there are {} names for {} columns", aliases.size(),
+                 relation.outputs.size());
+  }
+  for (size_t i = 0; const Relation::Output& output : relation.outputs) {
+    const ast::Name name =
+        i < aliases.size() ? aliases[i++] : ast::Name{std::string(output.name), output.position};
+    add_column(table, {name.text, output.column.type}, name.position);
+  }
+  return binder.finish(relation);
+}
+
+// Each reference once, by its place in the view's own text.
+void tidy_references(ViewDefinition& view, Position start) {
+  std::ranges::sort(view.references, {}, &ViewReference::position);
+  const auto repeats = std::ranges::unique(view.references, {}, &ViewReference::position);
+  view.references.erase(repeats.begin(), repeats.end());
+  for (ViewReference& reference : view.references) {
+    reference.position -= start;
+  }
+}
+
+}  // namespace
+
+BoundCreateTable bind_create_table(const ast::CreateTable& create, const BindContext& context) {
+  return showing_errors_in(context.source, [&] {
+    BoundCreateTable bound{{free_name(create, create.temporary, context)}};
+    TableDefinition& table = bound.definition;
+    for (const auto& [name, type, not_null] : create.columns) {
+      add_column(table, {name.text, type, not_null}, name.position);
+    }
+    table.primary_key = column_indexes(table, create.primary_key);
+    for (const size_t index : table.primary_key) {
+      table.columns[index].not_null = true;
+    }
+    for (const ast::ForeignKeyDeclaration& key : create.foreign_keys) {
+      table.foreign_keys.push_back(bind_foreign_key(key, table, context));
+    }
+    for (const ast::Option& option : create.options) {
+      apply_table_option(option, table);
+    }
+    if (create.query) {
+      bound.rows = bind_table_query(*create.query, create.column_aliases, context, table);
+    }
+    return bound;
+  });
+}
+
+TableDefinition bind_create_view(const ast::CreateView& create, const BindContext& context) {
+  return showing_errors_in(context.source, [&] {
+    const std::string_view text = context.source.substr(create.start, create.end - create.start);
+    ViewDefinition view{std::string(text.substr(0, text.find_last_not_of(" \t\r\n") + 1)),
+                        create.column_aliases.size()};
+    BindContext recording = context;
+    recording.parameters = {};  // The text is bound again, when they are long gone.
+    recording.references = &view.references;
+    TableDefinition table{create.name.name};
+    bind_table_query(*create.query, create.column_aliases, recording, table);
+    tidy_references(view, create.start);
+    // As in PostgreSQL, a view lasts no longer than what it reads.
+    const bool temporary = create.temporary || std::ranges::any_of(view.references, is_temporary,
+                                                                   &ViewReference::table);
+    table.name = free_name(create, temporary, context);
+    table.view = std::move(view);
+    return table;
+  });
+}
+
+}  // namespace crosswind::sql

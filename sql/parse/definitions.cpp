@@ -1,0 +1,142 @@
+// CREATE, DROP and ALTER.
+#include "sql/parse/statement_grammar.h"
+
+namespace crosswind::sql {
+
+ast::Statement StatementGrammar::create() {
+  if (accept("schema")) {
+    const bool optional = if_not_exists();
+    return ast::CreateSchema{schema_name(), optional};
+  }
+  if (accept("database")) {
+    const bool optional = if_not_exists();
+    return ast::CreateDatabase{name(), optional};
+  }
+  ast::Creation creation;
+  creation.or_replace = accept("or", "replace");
+  creation.temporary = accept("temp") || accept("temporary") || accept("local", "temporary");
+  const bool view = accept("view");
+  if (!view && !accept("table")) {
+    fail_expected("what to create", {"table", "view", "schema", "database"});
+  }
+  creation.if_not_exists = !creation.or_replace && if_not_exists();
+  creation.name = table_name();
+  if (view) {
+    return create_view(std::move(creation));
+  }
+  return create_table(std::move(creation));
+}
+
+bool StatementGrammar::if_not_exists() {
+  const bool found = accept("if", "not");
+  if (found) {
+    expect("exists");
+  }
+  return found;
+}
+
+ast::CreateTable StatementGrammar::create_table(ast::Creation creation) {
+  ast::CreateTable table{std::move(creation)};
+  if (next_is("(") && next_is_any({",", ")"}, 2) && next_is_any({"as", "with"}, closing(0) + 1)) {
+    table.column_aliases = name_list();
+  } else if (accept("(")) {
+    do {
+      table_element(table);
+    } while (accept(","));
+    expect(")");
+  }
+  if (accept("with")) {
+    table.options = parenthesized([&] { return comma_list([&] { return option(); }); });
+  }
+  if (table.columns.empty()) {
+    expect("as");
+    table.query = query();
+  }
+  return table;
+}
+
+void StatementGrammar::table_element(ast::CreateTable& table) {
+  if (constraint(table, nullptr)) {
+    return;
+  }
+  ast::ColumnDeclaration column{name(), type_name().type};
+  while (constraint(table, &column)) {
+  }
+  table.columns.push_back(std::move(column));
+}
+
+// Of one column, or with none of the table.
+bool StatementGrammar::constraint(ast::CreateTable& table, ast::ColumnDeclaration* column) {
+  if (accept("constraint")) {
+    name();
+  }
+  refuse("unique", "UNIQUE constraints");
+  refuse("check", "CHECK constraints");
+  refuse("default", "column defaults");
+  refuse("on", "referential actions");
+  const Position where = position();
+  const auto columns = [&] { return column ? std::vector{column->name} : name_list(); };
+  if (accept("primary", "key")) {
+    if (!table.primary_key.empty()) {
+      fail_binding(where, "table \"{}\" has a primary key already", table.name.name);
+    }
+    table.primary_key = columns();
+    return true;
+  }
+  if (column ? next_is("references") : accept("foreign", "key")) {
+    std::vector<ast::Name> key = columns();
+    expect("references");
+    table.foreign_keys.push_back({std::move(key), table_name(), optional_name_list()});
+    refuse("on", "referential actions");
+    return true;
+  }
+  if (column && accept("not", "null")) {
+    column->not_null = true;
+    return true;
+  }
+  return column && accept("null");
+}
+
+ast::CreateView StatementGrammar::create_view(ast::Creation creation) {
+  ast::CreateView view{std::move(creation), optional_name_list()};
+  expect("as");
+  view.start = position();
+  view.query = query();
+  view.end = position();
+  return view;
+}
+
+ast::Drop StatementGrammar::drop() {
+  if (!next_is_any({"table", "view", "schema", "database"})) {
+    fail_expected("what to drop", {"table", "view", "schema", "database"});
+  }
+  const std::string_view kind = key();
+  advance();
+  ast::Drop drop{.views = kind == "view", .if_exists = accept("if", "exists")};
+  if (kind == "database") {
+    drop.database = name();
+  } else if (kind == "schema") {
+    drop.schemas = comma_list([&] { return schema_name(); });
+  } else {
+    drop.tables = comma_list([&] { return table_name(); });
+  }
+  drop.cascade = cascade();
+  return drop;
+}
+
+ast::Rename StatementGrammar::alter() {
+  constexpr std::string_view kOthers = "forms of ALTER other than RENAME TO of a table or view";
+  ast::Rename rename{.view = accept("view")};
+  if (!rename.view && !accept("table")) {
+    fail_unsupported(position(), kOthers);
+  }
+  rename.if_exists = accept("if", "exists");
+  rename.table = table_name();
+  if (!accept("rename", "to")) {
+    fail_unsupported(position(), kOthers);
+  }
+  rename.new_name = name();
+  return rename;
+}
+
+}  // namespace crosswind::sql
