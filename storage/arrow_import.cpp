@@ -3,47 +3,23 @@
 #include <arrow/array.h>
 #include <arrow/scalar.h>
 #include <arrow/type.h>
+#include <arrow/util/bit_util.h>
+#include <arrow/util/float16.h>
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
-#include "core/calendar.h"
 #include "core/error.h"
+#include "core/interval.h"
 #include "core/text.h"
+#include "storage/column_chunk.h"
 #include "storage/field_import.h"
 
 namespace crosswind {
 namespace {
 
 using ArrowId = arrow::Type;
-
-bool is_text(const arrow::DataType& type) {
-  return arrow::is_base_binary_like(type.id()) || arrow::is_binary_view_like(type.id());
-}
-
-bool is_real(const arrow::DataType& type) {
-  return type.id() == ArrowId::FLOAT || type.id() == ArrowId::DOUBLE;
-}
-
-int scale_of(const arrow::DataType& type) {
-  return arrow::is_decimal(type.id()) ? static_cast<const arrow::DecimalType&>(type).scale() : 0;
-}
-
-bool is_exact_number(const arrow::DataType& type) {
-  return arrow::is_integer(type.id()) ||
-         (arrow::is_decimal(type.id()) && type.id() != ArrowId::DECIMAL256 && scale_of(type) >= 0 &&
-          scale_of(type) <= kMaxDecimalDigits);
-}
-
-// How many stored units make a day, or the number one.
-Int128 units_of(const arrow::DataType& type) {
-  if (type.id() == ArrowId::TIMESTAMP) {
-    return 86'400 * power_of_ten(3 * static_cast<const arrow::TimestampType&>(type).unit());
-  }
-  return power_of_ten(scale_of(type));
-}
-
-Int128 units_of(Type type) { return type == kTimestamp ? kMicrosPerDay : power_of_ten(type.scale); }
 
 // Calls `visit` with a function from a row to its integer.
 template <class Visitor>
@@ -91,30 +67,39 @@ void read_texts(const arrow::Array& array, StringView* out) {
 
 class Converter {
  public:
-  Converter(const arrow::Array& array, Column& out)
+  Converter(const arrow::Array& array, Column& out, Nanoseconds nanoseconds)
       : array_(array),
         from_(*array.type()),
         to_(out.type()),
+        nanoseconds_(nanoseconds),
         rows_(array.length()),
         values_(rows_ * sizeof(Int128)),
         out_(out) {
     if (array.null_count() > 0) {
       validity_ = Block(rows_);
-      for (int64_t row = 0; row < array.length(); ++row) {
-        validity_.as<bool>()[row] = array.IsValid(row);
+      bool* valid = validity_.as<bool>();
+      const uint8_t* bits = array.null_bitmap_data();
+      for (size_t row = 0, rows = rows_, offset = array.offset(); row < rows; ++row) {
+        valid[row] = bits != nullptr && arrow::bit_util::GetBit(bits, offset + row);
       }
     }
   }
 
   void append() {
-    if (from_.id() == ArrowId::NA) {
-      std::memset(values_.data(), 0, values_.size());
-    } else if (is_text(from_) || from_.id() == ArrowId::DICTIONARY) {
-      gather_texts();
+    if (array_.null_count() == array_.length()) {
+      std::fill_n(values_.data(), values_.size(), std::byte{0});
+    } else if (from_.id() == ArrowId::DICTIONARY) {
+      append_coded(static_cast<const arrow::DictionaryArray&>(array_));
+      return;
+    } else if (is_text(from_)) {
+      read_texts(array_, values_.as<StringView>());
       append_texts({values_.as<StringView>(), rows_}, validity(), out_);
       return;
-    } else if (to_ == kDouble) {
-      convert_each<double>([&](size_t row) { return to_double(row); });
+    } else if (to_.is_float()) {
+      convert_to_floats();
+    } else if (to_ == kInterval) {
+      convert_each<Int128>(
+          [&, units = UnitChange(from_, to_)](size_t row) { return to_interval(row, units); });
     } else {
       with_physical(to_.physical(), [&]<class T>(T) {
         if constexpr (!std::is_same_v<T, StringView> && !std::is_same_v<T, double>) {
@@ -137,49 +122,127 @@ class Converter {
     }
   }
 
-  void gather_texts() {
-    if (from_.id() != ArrowId::DICTIONARY) {
-      read_texts(array_, values_.as<StringView>());
-      return;
+  void append_coded(const arrow::DictionaryArray& coded) {
+    Column entries(to_);
+    try {
+      append_array(*coded.dictionary(), entries, nanoseconds_);
+    } catch (const BadValue& bad) {
+      throw BadValue{first_use(coded, bad.row), bad.problem};
     }
-    const auto& coded = static_cast<const arrow::DictionaryArray&>(array_);
-    std::vector<StringView> entries(coded.dictionary()->length());
-    read_texts(*coded.dictionary(), entries.data());
+    const Block valid(rows_);
+    const size_t width = width_of(to_.physical());
     with_integers(*coded.indices(), [&](auto code_at) {
-      convert_each<StringView>([&, code_at, all = std::span(entries)](size_t row) {
+      for (size_t row = 0; row < rows_; ++row) {
         const auto code = static_cast<size_t>(code_at(row));
-        if (code >= all.size()) {
-          throw BadValue{row, "the file's dictionary has no such entry"};
+        const bool has_code = validity() == nullptr || validity()[row];
+        if (has_code && code >= entries.size()) {
+          throw BadValue{row, "its dictionary has no such entry"};
         }
-        return all[code];
-      });
+        valid.as<bool>()[row] = has_code && !entries.is_null(code);
+        values_.as<size_t>()[row] = has_code ? code : 0;
+      }
     });
+    const Block values(rows_ * width);
+    with_width(width, [&]<class T>(T) {
+      std::ranges::transform(std::span(values_.as<size_t>(), rows_), values.as<T>(),
+                             [all = entries.values<T>()](size_t code) { return all[code]; });
+    });
+    out_.append(values.data(), valid.as<bool>(), rows_);
+  }
+
+  // The first row with that code, or else the very first.
+  static size_t first_use(const arrow::DictionaryArray& coded, size_t code) {
+    for (int64_t row = 0; row < coded.length(); ++row) {
+      if (coded.IsValid(row) && std::cmp_equal(coded.GetValueIndex(row), code)) {
+        return row;
+      }
+    }
+    return 0;
   }
 
   template <class T>
   void convert_to_integers() {
-    if (is_real(from_)) {
+    if (arrow::is_floating(from_.id())) {
       convert_each<T>([&](size_t row) { return from_real(row); });
       return;
     }
-    // One unit is always a multiple of the other.
-    const Int128 divisor = std::max<Int128>(units_of(from_) / units_of(to_), 1);
-    const Int128 factor = std::max<Int128>(units_of(to_) / units_of(from_), 1);
-    const Range legal{to_.range().min / factor, to_.range().max / factor};
+    const UnitChange units(from_, to_);
+    const Range legal{to_.range().min / units.factor, to_.range().max / units.factor};
     with_integers(array_, [&](auto value_at) {
+      if (units.divisor == 1 && units.factor == 1 && legal.contains(copy_integers<T>(value_at))) {
+        return;
+      }
       convert_each<T>([=, this](size_t row) {
-        Int128 value = value_at(row);
-        if (divisor > 1) {
-          if (value % divisor != 0) {
-            refuse(row, "has more digits than fit in");
-          }
-          value /= divisor;
-        }
+        const Int128 value = divided(value_at(row), units, row);
         if (!legal.contains(value)) [[unlikely]] {
           refuse(row, "is out of range for");
         }
-        return value * factor;
+        return value * units.factor;
       });
+    });
+  }
+
+  // The usual case, with no test in its loop. Gives a range that holds the values.
+  template <class T, class ValueAt>
+  Range copy_integers(ValueAt value_at) {
+    using From = decltype(value_at(0));
+    From least = 0;
+    From greatest = 0;
+    T* values = values_.as<T>();
+    const bool* valid = validity();
+    for (size_t row = 0, rows = rows_; row < rows; ++row) {
+      const From value = valid == nullptr || valid[row] ? value_at(row) : From{0};
+      least = std::min(least, value);
+      greatest = std::max(greatest, value);
+      values[row] = static_cast<T>(value);
+    }
+    return {least, greatest};
+  }
+
+  Int128 divided(Int128 value, const UnitChange& units, size_t row) const {
+    if (units.divisor == 1) {
+      return value;
+    }
+    if (nanoseconds_ == Nanoseconds::Refused && value % units.divisor != 0) {
+      refuse(row, "has more digits than fit in");
+    }
+    return units.apply(value);
+  }
+
+  Int128 to_interval(size_t row, const UnitChange& units) const {
+    const auto micros = [&](int64_t value) { return divided(value, units, row) * units.factor; };
+    const arrow::ArrayData& data = *array_.data();
+    std::optional<Interval> interval;
+    if (from_.id() == ArrowId::INTERVAL_MONTHS) {
+      interval = Interval::of(data.GetValues<int32_t>(1)[row], 0, 0);
+    } else if (from_.id() == ArrowId::INTERVAL_DAY_TIME) {
+      const auto fields = data.GetValues<arrow::DayTimeIntervalType::c_type>(1)[row];
+      interval = Interval::of(0, fields.days, micros(fields.milliseconds));
+    } else if (from_.id() == ArrowId::INTERVAL_MONTH_DAY_NANO) {
+      const auto fields = data.GetValues<arrow::MonthDayNanoIntervalType::c_type>(1)[row];
+      interval = Interval::of(fields.months, fields.days, micros(fields.nanoseconds));
+    } else {
+      const Int128 length = micros(data.GetValues<int64_t>(1)[row]);
+      interval = Interval::of(0, length / kMicrosPerDay, length % kMicrosPerDay);
+    }
+    if (!interval) {
+      refuse(row, "is out of range for");
+    }
+    return interval->stored();
+  }
+
+  void convert_to_floats() {
+    if (from_.id() == ArrowId::DOUBLE && to_ == kDouble) {
+      std::memcpy(values_.data(), array_.data()->GetValues<double>(1), rows_ * sizeof(double));
+      return;
+    }
+    convert_each<double>([&, single = to_ == kReal](size_t row) {
+      const double value = to_double(row);
+      const double rounded = single ? static_cast<float>(value) : value;
+      if (std::isinf(rounded) != std::isinf(value)) {
+        refuse(row, "is out of range for");
+      }
+      return rounded;
     });
   }
 
@@ -189,6 +252,9 @@ class Converter {
     }
     if (from_.id() == ArrowId::FLOAT) {
       return array_.data()->GetValues<float>(1)[row];
+    }
+    if (from_.id() == ArrowId::HALF_FLOAT) {
+      return arrow::util::Float16::FromBits(array_.data()->GetValues<uint16_t>(1)[row]).ToDouble();
     }
     Int128 stored = 0;
     with_integers(array_, [&](auto value_at) { stored = value_at(row); });
@@ -234,6 +300,7 @@ class Converter {
   const arrow::Array& array_;
   const arrow::DataType& from_;
   Type to_;
+  Nanoseconds nanoseconds_;
   size_t rows_;
   Block values_;
   Block validity_;
@@ -242,22 +309,8 @@ class Converter {
 
 }  // namespace
 
-bool is_convertible(const arrow::DataType& from, Type to) {
-  switch (from.id()) {
-    case ArrowId::NA:
-      return true;
-    case ArrowId::DICTIONARY:
-      return is_text(*static_cast<const arrow::DictionaryType&>(from).value_type());
-    case ArrowId::BOOL:
-      return to == kBoolean;
-    case ArrowId::DATE32:
-    case ArrowId::TIMESTAMP:
-      return to.is_temporal();
-    default:
-      return is_text(from) || (to.is_number() && (is_exact_number(from) || is_real(from)));
-  }
+void append_array(const arrow::Array& array, Column& out, Nanoseconds nanoseconds) {
+  Converter(array, out, nanoseconds).append();
 }
-
-void append_array(const arrow::Array& array, Column& out) { Converter(array, out).append(); }
 
 }  // namespace crosswind

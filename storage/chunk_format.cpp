@@ -1,5 +1,6 @@
 #include "storage/chunk_format.h"
 
+#include <algorithm>
 #include <array>
 #include <type_traits>
 
@@ -42,6 +43,28 @@ Block allocate_chunk(const ChunkHeader& header, MemoryBudget* budget) {
   }
   *block.as<ChunkHeader>() = header;
   return block;
+}
+
+uint8_t packed_width(UInt128 greatest) {
+  uint8_t width = 0;
+  while (width < 16 && greatest >> (8 * width) != 0) {
+    width = std::max(1, 2 * width);
+  }
+  return width;
+}
+
+void mark_validity(const ColumnChunk& chunk, size_t first, const bool* valid, size_t count) {
+  auto* words = const_cast<uint64_t*>(chunk.validity);
+  for (size_t done = 0; words != nullptr && done < count;) {
+    const size_t row = first + done;
+    const size_t bits = std::min(64 - row % 64, count - done);
+    uint64_t word = valid == nullptr ? ~uint64_t{0} >> (64 - bits) : 0;
+    for (size_t bit = 0; valid != nullptr && bit < bits; ++bit) {
+      word |= uint64_t{valid[done + bit]} << bit;
+    }
+    words[row / 64] = (row % 64 == 0 ? 0 : words[row / 64]) | word << (row % 64);
+    done += bits;
+  }
 }
 
 ColumnChunk view_chunk(const Block& block) {

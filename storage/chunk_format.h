@@ -24,6 +24,12 @@ struct ChunkHeader {
 // Room for a chunk, with the header written and the arrays left to fill through view_chunk().
 Block allocate_chunk(const ChunkHeader& header, MemoryBudget* budget);
 
+// The fewest bytes, of 0, 1, 2, 4, 8 and 16, that hold the number.
+uint8_t packed_width(UInt128 greatest);
+
+// Fills in the validity of a new chunk, if it has any, in order of rows. `valid` may be null.
+void mark_validity(const ColumnChunk& chunk, size_t first, const bool* valid, size_t count);
+
 // The result points into the block.
 ColumnChunk view_chunk(const Block& block);
 

@@ -11,6 +11,9 @@ struct ColumnDefinition {
   std::string name;
   Type type;
   bool not_null = false;
+  // The next two are for files and frames, whose columns nobody has declared.
+  bool any_case = false;  // The name may be written in any letter case.
+  std::string refusal;    // If its own type is one that we lack: the error for using it.
 
   bool operator==(const ColumnDefinition&) const = default;
 };

@@ -20,12 +20,13 @@ File::File(std::filesystem::path path, int flags)
 
 File::~File() { close(descriptor_); }
 
-uint64_t File::size() const {
+File::Stamp File::stamp() const {
   struct stat status{};
   if (fstat(descriptor_, &status) != 0) {
     fail("read");
   }
-  return status.st_size;
+  return {status.st_ino, status.st_size,
+          status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
 }
 
 size_t File::read(uint64_t offset, std::span<std::byte> buffer) const {

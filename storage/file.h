@@ -10,6 +10,15 @@ namespace crosswind {
 
 class File {
  public:
+  // Differs once the file is written to or replaced.
+  struct Stamp {
+    uint64_t inode;
+    int64_t size;
+    int64_t modified_ns;
+
+    bool operator==(const Stamp&) const = default;
+  };
+
   // The flags are open(2)'s.
   File(std::filesystem::path path, int flags);
   File(const File&) = delete;
@@ -18,7 +27,8 @@ class File {
 
   const std::filesystem::path& path() const { return path_; }
   int descriptor() const { return descriptor_; }
-  uint64_t size() const;
+  Stamp stamp() const;
+  uint64_t size() const { return stamp().size; }
 
   // Fills the buffer, unless the file ends first. Gives the number of bytes read.
   size_t read(uint64_t offset, std::span<std::byte> buffer) const;

@@ -9,15 +9,33 @@ namespace crosswind {
 Partition::Partition(std::shared_ptr<const PartitionFolder> folder, uint64_t number,
                      std::string head)
     : folder_(std::move(folder)),
+      cache_(folder_->cache),
       number_(number),
       head_(std::move(head)),
       directory_(parse_head(folder_->file(number), head_)),
       slots_(columns() * kSections) {}
 
+Partition::Partition(std::shared_ptr<const ChunkSource> source, uint64_t number,
+                     PartitionDirectory directory)
+    : source_(std::move(source)),
+      cache_(source_->cache()),
+      number_(number),
+      directory_(std::move(directory)),
+      slots_(columns() * kSections) {}
+
 std::shared_ptr<const ColumnChunk> Partition::pin(size_t column) const {
-  std::shared_ptr<const CachedSection> section = pin(column, Section::Values);
-  const ColumnChunk* chunk = &section->chunk;
-  return {std::move(section), chunk};
+  return pin_chunk(column, Section::Values);
+}
+
+std::shared_ptr<const ColumnChunk> Partition::pin_dictionary(size_t column) const {
+  return pin_chunk(column,
+                   source_ && rows() > kStoredSampleRows ? Section::Sample : Section::Values);
+}
+
+std::shared_ptr<const ColumnChunk> Partition::pin_chunk(size_t column, Section section) const {
+  std::shared_ptr<const CachedSection> pinned = pin(column, section);
+  const ColumnChunk* chunk = &pinned->chunk;
+  return {std::move(pinned), chunk};
 }
 
 void Partition::merge_sketch(size_t column, DistinctSketch& sketch) const {
@@ -41,13 +59,14 @@ void Partition::append_sample(size_t column, size_t count, Column& out) const {
 std::shared_ptr<const CachedSection> Partition::pin(size_t column, Section section) const {
   const auto load = [=, this] { return read(column, section); };
   // By reference, so that a hit allocates nothing.
-  return folder_->cache->pin(slots_[column * kSections + static_cast<size_t>(section)],
-                             std::ref(load));
+  return cache_->pin(slots_[column * kSections + static_cast<size_t>(section)], std::ref(load));
 }
 
 CachedSection Partition::read(size_t column, Section section) const {
-  Block bytes = read_section(folder_->file(number_), head_, directory_.section_bytes,
-                             entry(column).extent(section));
+  const uint32_t count = section == Section::Sample ? kStoredSampleRows : rows();
+  Block bytes = source_ ? source_->read(number_, column, count)
+                        : read_section(folder_->file(number_), head_, directory_.section_bytes,
+                                       entry(column).extent(section));
   const ColumnChunk chunk = section == Section::Sketch ? ColumnChunk() : view_chunk(bytes);
   return {std::move(bytes), chunk};
 }

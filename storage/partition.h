@@ -1,4 +1,5 @@
 // A micro-partition: an immutable file of encoded columns, and its statistics, which are in memory.
+// That of an external table has a ChunkSource instead of the file.
 #pragma once
 
 #include <filesystem>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "storage/chunk_cache.h"
+#include "storage/chunk_source.h"
 #include "storage/distinct_sketch.h"
 #include "storage/partition_file.h"
 
@@ -27,10 +29,14 @@ class Partition {
  public:
   // From the head that write_partition_file() gave, with the number as its seed. Reads nothing.
   Partition(std::shared_ptr<const PartitionFolder> folder, uint64_t number, std::string head);
-  ~Partition() { folder_->cache->forget(slots_); }
+  Partition(std::shared_ptr<const ChunkSource> source, uint64_t number,
+            PartitionDirectory directory);
+  ~Partition() { cache_->forget(slots_); }
 
   uint64_t number() const { return number_; }
   const std::string& head() const { return head_; }
+  // Null for a stored partition.
+  const ChunkSource* source() const { return source_.get(); }
 
   // Never zero.
   uint32_t rows() const { return directory_.rows; }
@@ -42,19 +48,25 @@ class Partition {
   // The chunk, from the cache or else read and checked. It stays in memory while the pointer is
   // held. Thread-safe, and cheap when cached.
   std::shared_ptr<const ColumnChunk> pin(size_t column) const;
+  // A chunk with the same dictionary as that, if there is one, but perhaps fewer rows.
+  std::shared_ptr<const ColumnChunk> pin_dictionary(size_t column) const;
 
-  // Adds the column's values to the sketch, without reading them.
+  // Adds the values of a stored column to the sketch, without reading them.
   void merge_sketch(size_t column, DistinctSketch& sketch) const;
   // Appends the column's values in `count` distinct random rows, the same for each column. Only a
-  // count above kStoredSampleRows reads the chunk itself.
+  // count above kStoredSampleRows reads the chunk itself. Up to that, a source gives its first
+  // rows.
   void append_sample(size_t column, size_t count, Column& out) const;
 
  private:
   const ColumnEntry& entry(size_t column) const { return directory_.columns[column]; }
   std::shared_ptr<const CachedSection> pin(size_t column, Section section) const;
+  std::shared_ptr<const ColumnChunk> pin_chunk(size_t column, Section section) const;
   CachedSection read(size_t column, Section section) const;
 
   std::shared_ptr<const PartitionFolder> folder_;
+  std::shared_ptr<const ChunkSource> source_;
+  std::shared_ptr<ChunkCache> cache_;
   uint64_t number_;
   std::string head_;
   PartitionDirectory directory_;

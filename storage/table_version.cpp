@@ -11,6 +11,7 @@ namespace {
 
 constexpr size_t kMaxMergedDictionary = 65'536;
 constexpr uint64_t kSampleRows = 2048;
+constexpr uint64_t kMostRowsDecodedToSample = 250'000;
 
 ColumnStatistics combine_statistics(const TableVersion& table, size_t column, Type type) {
   ColumnStatistics all{.sorted = type.stored_as_integer()};
@@ -22,10 +23,14 @@ ColumnStatistics combine_statistics(const TableVersion& table, size_t column, Ty
     if (!chunk.range.empty()) {
       all.range = all.range.empty() ? chunk.range : all.range.hull(chunk.range);
     }
-    partition->merge_sketch(column, sketch);
+    if (!table.is_external()) {
+      partition->merge_sketch(column, sketch);
+    }
   }
-  all.distinct_estimate =
-      std::min(sketch.estimate(), static_cast<double>(table.rows() - all.nulls));
+  const double distinct = table.is_external()
+                              ? table.partitions()[0]->source()->distinct_estimate(column)
+                              : sketch.estimate();
+  all.distinct_estimate = std::min(distinct, static_cast<double>(table.rows() - all.nulls));
   if (!all.range.empty()) {
     all.distinct_estimate =
         std::min(all.distinct_estimate, static_cast<double>(all.range.span()) + 1);
@@ -42,7 +47,10 @@ std::shared_ptr<const Dictionary> unite_entries(const Partitions& partitions, si
     if (partition->statistics(column).nulls == partition->rows()) {
       continue;
     }
-    const auto chunk = partition->pin(column);
+    const auto chunk = partition->pin_dictionary(column);
+    if (chunk->encoding != Encoding::Dictionary) {
+      return nullptr;  // A source's own dictionary was larger than its size let on.
+    }
     for (uint32_t code = 0; code < chunk->strings.count; ++code) {
       if (const StringView entry = chunk->strings[code]; !entries.contains(entry)) {
         entries.insert(texts.keep(entry));
@@ -81,7 +89,8 @@ std::unique_ptr<MergedDictionary> merge_dictionaries(const TableVersion& table, 
     return nullptr;
   }
   for (const auto& partition : table.partitions()) {
-    merged->translations.push_back(translate(partition->pin(column)->strings, *merged->dictionary));
+    merged->translations.push_back(
+        translate(partition->pin_dictionary(column)->strings, *merged->dictionary));
   }
   return merged;
 }
@@ -93,6 +102,17 @@ std::vector<uint32_t> share_out_sample(std::span<const uint64_t> first_rows) {
   const uint64_t rows = first_rows.back();
   for (const uint64_t row : draw_distinct(UINT64_MAX, rows, std::min(rows, kSampleRows))) {
     ++counts[std::ranges::upper_bound(first_rows, row) - first_rows.begin() - 1];
+  }
+  return counts;
+}
+
+// A uniform sample would decode every partition before any can be pruned.
+std::vector<uint32_t> share_out_among_few(const Partitions& partitions) {
+  constexpr size_t kFew = 8;
+  std::vector<uint32_t> counts(partitions.size());
+  for (size_t i = 0; i < kFew; ++i) {
+    const size_t chosen = (2 * i + 1) * partitions.size() / (2 * kFew);
+    counts[chosen] = std::min<uint32_t>(partitions[chosen]->rows(), kStoredSampleRows);
   }
   return counts;
 }
@@ -124,7 +144,10 @@ const MergedDictionary* TableVersion::dictionary(size_t column) const {
 
 const Column& TableVersion::sample(size_t column) const {
   return columns_[column].sample.get([&] {
-    const auto& counts = sampled_rows_.get([&] { return share_out_sample(first_rows_); });
+    const auto& counts = sampled_rows_.get([&] {
+      return is_external() && rows() > kMostRowsDecodedToSample ? share_out_among_few(partitions_)
+                                                                : share_out_sample(first_rows_);
+    });
     Column sample(columns_[column].type);
     for (size_t i = 0; i < partitions_.size(); ++i) {
       if (counts[i] > 0) {

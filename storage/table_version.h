@@ -36,6 +36,8 @@ class TableVersion {
 
   uint64_t rows() const { return first_rows_.back(); }
   const Partitions& partitions() const { return partitions_; }
+  // Whether its partitions have a ChunkSource, and so statistics that are only bounds.
+  bool is_external() const { return !partitions_.empty() && partitions_[0]->source() != nullptr; }
   // The id of each partition's first row, and lastly rows().
   std::span<const uint64_t> first_rows() const { return first_rows_; }
 
@@ -44,7 +46,8 @@ class TableVersion {
   // Encoding::Dictionary. Finding that out reads no data in the usual case.
   const MergedDictionary* dictionary(size_t column) const;
   // The column's values in a sample of up to 2,048 rows: the same rows for each column, drawn
-  // uniformly with a fixed seed, and the whole table if it is that small.
+  // uniformly with a fixed seed, and the whole table if it is that small. Of a large external
+  // table, the first rows of a few partitions.
   const Column& sample(size_t column) const;
 
  private:

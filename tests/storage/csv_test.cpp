@@ -45,6 +45,9 @@ TEST_F(Csv, FormsThatPeopleSaveGiveTheSameRows) {
            "PRICE,other,\"Id\",Name \n1.5,x,1,Zoë\n20,y,2,\n",
            "\nid,name,price\n\n1,Zoë,1.5\n,,\n  \n2,,20\n\n\n",
            "Prices, by name\n\nid;name;price\n1;Zoë;1.5\n2;;20\n",
+           "id, name, price\n1, \"Zoë\", 1.5\n2, , 20\n",
+           "sep=;\nid;name;price\n1.0;Zoë;1.5\n2.0;;20\n",
+           "id;name;price\n1;Zoë;1,5\n2;;20\n",
            "Prices,,\n,,\nid,name,price\n\"1\",\"Zoë\",\"1.5\"\n2,,20\n",
        }) {
     EXPECT_EQ(load(text), "1 'Zoë' 1.50\n2 NULL 20.00\n") << text;
@@ -63,6 +66,35 @@ TEST_F(Csv, OptionsDecide) {
   EXPECT_EQ(load("a,b\n", {.header = false}), "'a' 'b'\n");
 }
 
+TEST_F(Csv, TheOptionQuoteSettlesStrayQuotes) {
+  const std::string text = "1,\"b,3\n2,12\",4\n";
+  EXPECT_EQ(load(text, {.quoting = false}), "1 '\"b' 3.00\n2 '12\"' 4.00\n");
+  EXPECT_EQ(load(text, {.delimiter = ',', .quoting = true}), "1 'b,3\n2,12' 4.00\n");
+  EXPECT_EQ(load("1,5\" disk,3\n2,3\" disk,4\n"), "1 '5\" disk' 3.00\n2 '3\" disk' 4.00\n");
+}
+
+TEST_F(Csv, TheFileSettlesWhatGroupsThousands) {
+  EXPECT_EQ(load("1;a;1.234\n2;b;1.234,5\n"), "1 'a' 1234.00\n2 'b' 1234.50\n");
+  EXPECT_EQ(load("1;a;1,234\n2;b;1,234.5\n"), "1 'a' 1234.00\n2 'b' 1234.50\n");
+  EXPECT_EQ(load("1;1,5;1.234\n"), "1 '1,5' 1.23\n");
+  EXPECT_EQ(load("1\ta\t\u22121,25\n", {.decimal_separator = ','}), "1 'a' -1.25\n");
+}
+
+TEST_F(Csv, TheFileSettlesTheOrderOfDayAndMonth) {
+  columns_ = {{"at", kTimestamp}};
+  const std::string day = "TIMESTAMP '2024-02-01 00:00:00'\n";
+  const std::string other = "TIMESTAMP '2024-01-31 13:30:00'\n";
+  for (const char* text : {"01/02/2024\n31/01/2024 13:30\n", "2/1/2024\n1/31/2024 1:30 PM\n",
+                           "01.02.2024\n31.01.2024 13:30:00\n", "1 Feb 2024\n31-JAN-2024 13:30\n",
+                           "\"February 1, 2024\"\n2024-01-31T13:30:00Z\n"}) {
+    EXPECT_EQ(load(text), day + other) << text;
+  }
+  EXPECT_THAT(load("01/02/2024\n"), HasSubstr("set the option DATE_ORDER"));
+  EXPECT_EQ(load("01/02/2024\n", {.date_order = ImportFile::DateOrder::DayFirst}), day);
+  EXPECT_THAT(load("31/01/2024\n01/31/2024\n"), HasSubstr("not a date with the day first"));
+  EXPECT_THAT(load("31/01/24\n"), HasSubstr("not a valid TIMESTAMP"));
+}
+
 TEST_F(Csv, FilesWithoutRowsLoadNothing) {
   EXPECT_EQ(load(""), "");
   EXPECT_EQ(load("id,name,price"), "");
@@ -73,9 +105,11 @@ TEST_F(Csv, TheSeparatorMustFitMoreThanTheFirstRow) {
   EXPECT_THAT(load("1|a,b,c|2\n"), HasSubstr("say which with DELIMITER"));
 }
 
-TEST_F(Csv, AnEmptyRowThatCouldBeNullsIsNotGuessed) {
+TEST_F(Csv, AnEmptyRowIsARowOfNullsOnlyIfAProgramWroteIt) {
   columns_[0].not_null = false;
-  EXPECT_THAT(load("1,a,2\n,,\n"), HasSubstr("line 2: every field is empty"));
+  EXPECT_EQ(load("id,name,price\n,,\n1,a,2\n,,\n"), "1 'a' 2.00\n");
+  EXPECT_EQ(load("\"id\",\"name\",\"price\"\n,,\n"), "NULL NULL NULL\n");
+  EXPECT_EQ(load(",,\n1,a,2\n", {.header = false}), "NULL NULL NULL\n1 'a' 2.00\n");
   EXPECT_EQ(load("1,a,2\n,,\n", {.null_text = ""}), "1 'a' 2.00\nNULL NULL NULL\n");
 }
 
@@ -108,7 +142,11 @@ TEST_F(Csv, ErrorsNameTheCauseAndTheLine) {
       {"id,name,NAME,name,price\n", "has 2 columns named \"name\""},
       {"a,b,c\n1,a,2\n", "a header must name the table's columns"},
       {"1,a\n", "first row has 2 fields separated by \",\" where the table has 3"},
-      {"id, name, price\n1, a, 2\n", "a space after each separator"},
+      {"1,a,2\n2,\"b,3\n3,\"c,4\n", "line 2: the field \"\\\"b,3\\n3,\\\"c\" goes on after"},
+      {"1,a,2\n2,\"b,3\n3,12\",4\n", "line 2: quotes join this line to line 3"},
+      {"1,a,\"1,234\"\n", "with the option DECIMAL_SEPARATOR"},
+      {"1;a;1,5\n2;b;1.5\n", "with the option DECIMAL_SEPARATOR"},
+      {"\x1F\x8B", "compressed"},
       {"\xFF\xFEi", "UTF-16"},
   };
   for (const auto& [text, message] : cases) {
