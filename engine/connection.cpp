@@ -3,7 +3,11 @@
 #include <nlohmann/json.hpp>
 
 #include "catalog/dependencies.h"
+<<<<<<< ours
 #include "core/deep_stack.h"
+=======
+#include "catalog/external_tables.h"
+>>>>>>> theirs
 #include "engine/crosswind.h"
 #include "engine/settings.h"
 #include "engine/statement_runner.h"
@@ -132,6 +136,14 @@ std::string Connection::plan(std::string_view query, std::span<const Value> para
   }
   const auto answer = state_->run(query, parameters, sql::ast::Explain{std::move(*parsed)});
   return on_deep_stack([&] { return json_text(plan_to_json(answer->query->plan)); });
+}
+
+void Connection::register_table(std::string_view name, ArrowArrayStream* stream) {
+  state_->cancellation.forget();
+  state_->cancellably([&](QueryContext& context) {
+    state_->session.register_table(table_from_arrow(temporary_name(name), stream, context),
+                                   context);
+  });
 }
 
 void Connection::unregister_table(std::string_view name) {

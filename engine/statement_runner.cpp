@@ -5,6 +5,7 @@
 #include "catalog/row_change.h"
 #include "exec/execute.h"
 #include "sql/bind/lookup.h"
+#include "storage/file_export.h"
 
 namespace crosswind {
 
@@ -116,7 +117,12 @@ void StatementRunner::perform(const ast::Copy& copy) {
 }
 
 void StatementRunner::perform(const ast::CopyTo& copy) {
-  sql::fail_unsupported(copy.query->position, "COPY TO statements");
+  const ExportFile file = sql::bind_copy(copy, *binding_);
+  perform(copy.query);
+  const std::vector<Chunk> rows = std::exchange(answer_->chunks, {});
+  export_file(file, std::exchange(answer_->names, {}), std::exchange(answer_->types, {}), rows,
+              context_);
+  answer_->rows_changed = count_rows(rows);
 }
 
 }  // namespace crosswind

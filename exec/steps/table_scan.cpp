@@ -97,7 +97,10 @@ uint64_t TableScan::end_of_run(uint64_t row) const {
 size_t TableScan::split() {
   const auto first_rows = version_.first_rows();
   const size_t partitions = version_.partitions().size();
-  const size_t morsel_size = execution_.morsel_size(version_.rows());
+  // A file's row group is decoded when it is first read, so threads that shared one would wait.
+  const size_t morsel_size = version_.is_external() && partitions >= execution_.threads()
+                                 ? version_.rows()
+                                 : execution_.morsel_size(version_.rows());
   const bool prunes = execution_.context.settings().text(kPruning) != "off";
   for (size_t partition = 0; partition < partitions; ++partition) {
     pruned_.push_back(prunes && is_pruned(partition));

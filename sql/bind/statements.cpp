@@ -2,60 +2,18 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/text.h"
 #include "sql/bind/lookup.h"
 #include "sql/bind/query_binder.h"
-#include "sql/parse/token_stream.h"
 
 namespace crosswind::sql {
 namespace {
-
-[[noreturn]] void fail_option(const ast::Option& option, std::string_view expected) {
-  fail_binding(option.name.position, "option {} must be {}", option.name.text, expected);
-}
-
-[[noreturn]] void fail_unknown_option(const ast::Option& option,
-                                      const std::vector<std::string>& known) {
-  fail_binding(option.name.position, "there is no option \"{}\"{}", option.name.text,
-               suggestion(option.name.text, known));
-}
-
-void apply_copy_option(const ast::Option& option, ImportFile& file) {
-  const std::string& name = option.name.text;
-  const std::string value = option.value.value_or("");
-  if (name == "format") {
-    const std::string format = lower_case(value);
-    if (format != "csv" && format != "parquet") {
-      fail_option(option, "csv or parquet");
-    }
-    file.format = format == "csv" ? ImportFile::Format::Csv : ImportFile::Format::Parquet;
-  } else if (name == "delimiter") {
-    if (value.size() != 1 && value != "\\t") {
-      fail_option(option, "one character, or '\\t' for a tab");
-    }
-    file.delimiter = value.size() == 1 ? value[0] : '\t';
-  } else if (name == "header") {
-    Int128 flag = 1;
-    if (option.value && !parse_stored(kBoolean, value, flag)) {
-      fail_option(option, "true or false");
-    }
-    file.header = flag != 0;
-  } else if (name == "null") {
-    if (!option.value) {
-      fail_option(option, "a string");
-    }
-    file.null_text = value;
-  } else {
-    fail_unknown_option(option, {"format", "delimiter", "header", "null"});
-  }
-}
 
 template <class Copy>
 ImportFile file_of(const Copy& copy, const BindContext& context) {
   return showing_errors_in(context.source, [&] {
     ImportFile file{copy.path};
     for (const ast::Option& option : copy.options) {
-      apply_copy_option(option, file);
+      at(option.name.position, [&] { set_option(file, option.name.text, option.value); });
     }
     return file;
   });
