@@ -3,11 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "catalog/dependencies.h"
-<<<<<<< ours
-#include "core/deep_stack.h"
-=======
 #include "catalog/external_tables.h"
->>>>>>> theirs
+#include "core/deep_stack.h"
 #include "engine/crosswind.h"
 #include "engine/settings.h"
 #include "engine/statement_runner.h"
