@@ -1,7 +1,6 @@
 #include "core/text.h"
 
 #include <fmt/format.h>
-#include <strings.h>
 
 #include <algorithm>
 #include <charconv>
@@ -9,38 +8,13 @@
 #include <cmath>
 
 #include "core/calendar.h"
+#include "core/interval_parser.h"
+#include "core/scanning.h"
 
 namespace crosswind {
 namespace {
 
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-
-std::string_view trim(std::string_view text) {
-  constexpr std::string_view kSpaces = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(kSpaces), text.size()));
-  return text.substr(0, text.find_last_not_of(kSpaces) + 1);
-}
-
-// The take_ functions consume what they match from the front of the text.
-bool take(std::string_view& text, char letter) {
-  const bool found = text.starts_with(letter);
-  text.remove_prefix(found ? 1 : 0);
-  return found;
-}
-
-std::string_view take_digits(std::string_view& text) {
-  const std::string_view digits(text.begin(), std::find_if_not(text.begin(), text.end(), is_digit));
-  text.remove_prefix(digits.size());
-  return digits;
-}
-
-bool take_number(std::string_view& text, size_t min_digits, size_t max_digits, int& number) {
-  const std::string_view digits = take_digits(text);
-  return digits.size() >= min_digits && digits.size() <= max_digits &&
-         std::from_chars(digits.begin(), digits.end(), number).ec == std::errc{};
-}
-
-int take_sign(std::string_view& text) { return !take(text, '+') && take(text, '-') ? -1 : 1; }
+using namespace scanning;
 
 // The first `count` digits of whole followed by fraction, rounded on the next.
 bool leading_digits(std::string_view whole, std::string_view fraction, int64_t count, Int128& out) {
@@ -89,27 +63,39 @@ bool parse_boolean(std::string_view text, Int128& stored) {
   constexpr std::string_view kFalseThenTrue[] = {"false", "f", "no",  "n", "off", "0",
                                                  "true",  "t", "yes", "y", "on",  "1"};
   const auto* word = std::ranges::find_if(kFalseThenTrue, [&](std::string_view candidate) {
-    return candidate.size() == text.size() &&
-           strncasecmp(candidate.data(), text.data(), text.size()) == 0;
+    return equal_in_any_case(candidate, text);
   });
   stored = word - kFalseThenTrue >= 6 ? 1 : 0;
   return word != std::end(kFalseThenTrue);
 }
 
+// H:MM[:SS[.fraction]] [AM | PM]. A leap second runs into the next minute.
 bool parse_time_of_day(std::string_view text, Int128& micros) {
   int hour = 0;
   int minute = 0;
   int second = 0;
-  if (!take_number(text, 1, 2, hour) || !take(text, ':') || !take_number(text, 2, 2, minute) ||
-      (take(text, ':') && !take_number(text, 2, 2, second))) {
+  if (!take_number(text, 1, 2, hour) || !take(text, ':') || !take_number(text, 1, 2, minute)) {
     return false;
   }
-  leading_digits("", take(text, '.') ? take_digits(text) : "", 6, micros);
-  micros += ((hour * 60 + minute) * 60 + second) * kMicrosPerSecond;
-  return text.empty() && hour < 24 && minute < 60 && second < 60;
+  micros = 0;
+  if (take(text, ':') &&
+      !(take_number(text, 1, 2, second) &&
+        leading_digits("", take(text, '.') ? take_digits(text) : "", 6, micros))) {
+    return false;
+  }
+  text = trim(text);
+  if (const bool afternoon = take_in_any_case(text, "pm");
+      afternoon || take_in_any_case(text, "am")) {
+    if (hour > 12) {
+      return false;
+    }
+    hour = hour % 12 + (afternoon ? 12 : 0);
+  }
+  micros += hour * kMicrosPerHour + minute * kMicrosPerMinute + second * kMicrosPerSecond;
+  return text.empty() && minute < 60 && second <= 60 && micros <= kMicrosPerDay;
 }
 
-// YYYY-MM-DD, then optionally a time of day, which a DATE drops.
+// YYYY-MM-DD, then optionally a time of day, of which the type keeps its part.
 bool parse_temporal(Type type, std::string_view text, Int128& stored) {
   int year = 0;
   int month = 0;
@@ -127,8 +113,10 @@ bool parse_temporal(Type type, std::string_view text, Int128& stored) {
   stored = std::chrono::sys_days(date).time_since_epoch().count();
   if (type == kTimestamp) {
     stored = stored * kMicrosPerDay + micros;
+  } else if (type == kTime) {
+    stored = micros;
   }
-  return date.ok();
+  return date.ok() && (type != kTime || !text.empty());
 }
 
 char* format_date(int32_t days, char* out) {
@@ -137,15 +125,44 @@ char* format_date(int32_t days, char* out) {
                         static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
 }
 
-char* format_timestamp(int64_t micros, char* out) {
-  const int64_t time = micros - day_of(micros) * kMicrosPerDay;
-  const int64_t seconds = time / kMicrosPerSecond;
-  out = fmt::format_to(format_date(day_of(micros), out), " {:02}:{:02}:{:02}.{:06}", seconds / 3600,
-                       seconds / 60 % 60, seconds % 60, time % kMicrosPerSecond);
+char* format_clock(Int128 micros, char* out) {
+  const auto seconds = static_cast<int64_t>(micros / kMicrosPerSecond);
+  out = fmt::format_to(out, "{:02}:{:02}:{:02}.{:06}", seconds / 3600, seconds / 60 % 60,
+                       seconds % 60, micros % kMicrosPerSecond);
   while (out[-1] == '0') {
     --out;
   }
   return out[-1] == '.' ? out - 1 : out;
+}
+
+char* format_timestamp(int64_t micros, char* out) {
+  out = format_date(day_of(micros), out);
+  *out++ = ' ';
+  return format_clock(time_of_day(micros), out);
+}
+
+// As in '-1 years -2 mons +3 days 04:05:06': a plus sign only follows a negative field.
+char* format_interval(const Interval& interval, char* const start) {
+  char* out = start;
+  bool after_negative = false;
+  const auto begin_field = [&](int64_t amount) {
+    out = fmt::format_to(out, "{}{}", out == start ? "" : " ",
+                         amount < 0 ? "-" : (after_negative ? "+" : ""));
+    after_negative = amount < 0;
+  };
+  const std::pair<int64_t, std::string_view> fields[] = {
+      {interval.months / 12, "year"}, {interval.months % 12, "mon"}, {interval.days, "day"}};
+  for (const auto& [amount, unit] : fields) {
+    if (amount != 0) {
+      begin_field(amount);
+      out = fmt::format_to(out, "{} {}{}", std::abs(amount), unit, amount == 1 ? "" : "s");
+    }
+  }
+  if (interval.micros == 0 && out != start) {
+    return out;
+  }
+  begin_field(interval.micros);
+  return format_clock(interval.micros < 0 ? -Int128{interval.micros} : interval.micros, out);
 }
 
 char* format_number(Int128 stored, int scale, char* out) {
@@ -165,7 +182,15 @@ bool parse_stored(Type type, std::string_view text, Int128& stored) {
   if (type == kBoolean) {
     return parse_boolean(text, stored);
   }
-  const auto parse = type.is_temporal() ? parse_temporal : parse_number;
+  if (type == kInterval) {
+    const std::optional<Interval> interval = parse_interval(text);
+    stored = interval.value_or(Interval{}).stored();
+    return interval.has_value();
+  }
+  if (type == kTime && parse_time_of_day(text, stored)) {
+    return true;
+  }
+  const auto parse = type.is_exact_number() ? parse_number : parse_temporal;
   return parse(type, text, stored) && type.range().contains(stored);
 }
 
@@ -192,6 +217,10 @@ std::string_view format_stored(Type type, Int128 stored, TextBuffer& buffer) {
       return {out, format_date(static_cast<int32_t>(stored), out)};
     case TypeId::Timestamp:
       return {out, format_timestamp(static_cast<int64_t>(stored), out)};
+    case TypeId::Time:
+      return {out, format_clock(stored, out)};
+    case TypeId::Interval:
+      return {out, format_interval(Interval::from_stored(stored), out)};
     default:
       return {out, format_number(stored, type.scale, out)};
   }

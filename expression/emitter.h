@@ -103,6 +103,8 @@ class Emitter {
 
   // In numbers.cpp.
   Scalar emit_cast(const Scalar& input, Type type);
+  Scalar cast_to_float(const Scalar& input, Type type);
+  Scalar cast_from_float(const Scalar& input, Type type);
   Scalar cast_text(const Scalar& input, Type type);
   Scalar emit_arithmetic(const Expr& expr);
   Scalar double_arithmetic(Arithmetic arithmetic, const Scalar& left, const Scalar& right);

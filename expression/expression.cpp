@@ -92,6 +92,11 @@ ExprPtr as_date(const ExprPtr& timestamp) {
   return nullptr;
 }
 
+// A REAL that meets another type in an operator is computed as a DOUBLE, as in PostgreSQL.
+Type operating_type(Type common, Type left, Type right) {
+  return common == kReal && left != right ? kDouble : common;
+}
+
 std::optional<Type> date_arithmetic_type(Arithmetic arithmetic, Type left, Type right) {
   const bool adds = arithmetic == Arithmetic::Add;
   const bool subtracts = arithmetic == Arithmetic::Subtract;
@@ -112,7 +117,7 @@ Type arithmetic_type(Arithmetic arithmetic, Type left, Type right) {
     throw Error(ErrorKind::Binding, "cannot {} {} and {}", kVerbs[static_cast<int>(arithmetic)],
                 left.to_string(), right.to_string());
   }
-  const Type common = *common_type(left, right);
+  const Type common = operating_type(*common_type(left, right), left, right);
   if (common.id != TypeId::Decimal || arithmetic == Arithmetic::Modulo) {
     return common;
   }
@@ -165,7 +170,10 @@ std::optional<Type> common_type(Type a, Type b) {
   if (!a.is_number() || !b.is_number()) {
     return std::nullopt;
   }
-  if (a == kDouble || b == kDouble || (a.is_integer() && b.is_integer())) {
+  if (a.is_float() || b.is_float()) {
+    return a == kDouble || b == kDouble ? kDouble : kReal;
+  }
+  if (a.is_integer() && b.is_integer()) {
     return a.id > b.id ? a : b;
   }
   return decimal_for(std::max(whole_digits(a), whole_digits(b)), std::max(a.scale, b.scale));
@@ -186,6 +194,10 @@ ExprPtr make_cast(ExprPtr input, Type type) {
   if (from == type) {
     return input;
   }
+  if ((type == kTime && (from == kTimestamp || from == kInterval)) ||
+      (type == kInterval && from == kTime)) {
+    return make_call(type == kTime ? "$time" : "$interval", {std::move(input)});
+  }
   const bool possible = common_type(from, type) || from == kVarchar || type == kVarchar ||
                         (from == kBoolean && type.is_integer()) ||
                         (from.is_integer() && type == kBoolean);
@@ -197,8 +209,12 @@ ExprPtr make_cast(ExprPtr input, Type type) {
 
 ExprPtr make_compare(Comparison comparison, ExprPtr left, ExprPtr right) {
   if (!left->type.is_exact_number() || !right->type.is_exact_number()) {
+    const Type common = require_common_type(left->type, right->type, "compare");
+    const Type type = operating_type(common, left->type, right->type);
+    left = make_cast(left, type);
+    right = make_cast(right, type);
     // Dates compare as dates where they can, so that a scan sees the bare column.
-    if (unify({&left, &right}, "compare") == kTimestamp && as_date(left) && as_date(right)) {
+    if (type == kTimestamp && as_date(left) && as_date(right)) {
       return make_compare(comparison, as_date(left), as_date(right));
     }
   }

@@ -102,8 +102,11 @@ Scalar Emitter::rescale(const Scalar& input, int digits, Type type) {
 Scalar Emitter::emit_arithmetic(const Expr& expr) {
   Scalar left = emit(expr.children[0]);
   Scalar right = emit(expr.children[1]);
-  if (expr.type == kDouble) {
-    return double_arithmetic(expr.arithmetic, left, right);
+  if (expr.type.is_float()) {
+    // A double has over twice the bits of a float, so rounding twice gives what rounding once
+    // would.
+    const Scalar result = double_arithmetic(expr.arithmetic, left, right);
+    return expr.type == kReal ? cast_to_float(result, kReal) : result;
   }
   if (expr.arithmetic != Arithmetic::Multiply) {
     left = rescale(left, expr.type.scale - left.shape.type.scale, expr.type);
@@ -181,29 +184,11 @@ Scalar Emitter::emit_cast(const Scalar& input, Type type) {
   if (from == kVarchar || type == kVarchar) {
     return cast_text(decode(input), type);
   }
-  const auto unit = [&](int scale) {
-    return program_.constant(Value::real(static_cast<double>(power_of_ten(scale))),
-                             Physical::Double);
-  };
-  if (type == kDouble) {
-    Slot value = program_.convert(input.value, Physical::Double);
-    const Int128 divisor = power_of_ten(from.scale);
-    if (from.scale > 0 && !kExactInDouble.contains(input.shape.range.hull({divisor, divisor}))) {
-      value = program_.emit(primitives::wide_decimal_to_double(),
-                            {program_.convert(input.value, Physical::Int128),
-                             program_.integer(divisor, Physical::Int128)});
-    } else if (from.scale > 0) {
-      value = program_.emit(primitives::divide(Physical::Double), {value, unit(from.scale)});
-    }
-    return {Shape::of(kDouble, input.shape.nullable), value, input.valid};
+  if (type.is_float()) {
+    return cast_to_float(input, type);
   }
-  if (from == kDouble) {
-    const Slot scaled =
-        program_.emit(primitives::multiply(Physical::Double), {input.value, unit(type.scale)});
-    const Slot value =
-        fallible(type.is_integer() ? primitives::round_half_even() : primitives::round_half_away(),
-                 {scaled}, input.valid, out_of_range(type));
-    return limit(integer(value, input.valid, kAnyInt128, kWhole), type);
+  if (from.is_float()) {
+    return cast_from_float(input, type);
   }
   if (type == kBoolean) {
     return boolean(program_.convert(input.value, Physical::Bool), input.valid);
@@ -222,23 +207,54 @@ Scalar Emitter::emit_cast(const Scalar& input, Type type) {
   return limit(rescale(input, type.scale - from.scale, type), type);
 }
 
+Scalar Emitter::cast_to_float(const Scalar& input, Type type) {
+  Slot value = program_.convert(input.value, Physical::Double);
+  const Int128 unit = power_of_ten(input.shape.type.scale);
+  if (unit > 1 && !kExactInDouble.contains(input.shape.range.hull({unit, unit}))) {
+    value = program_.emit(primitives::wide_decimal_to_double(),
+                          {program_.convert(input.value, Physical::Int128),
+                           program_.integer(unit, Physical::Int128)});
+  } else if (unit > 1) {
+    value = program_.emit(primitives::divide(Physical::Double),
+                          {value, constant(Value::real(static_cast<double>(unit))).value});
+  }
+  if (type == kReal) {
+    // Every exact number fits.
+    value = fallible(primitives::to_real(), {value},
+                     input.shape.type.is_float() ? input.valid : kFalse, out_of_range(type));
+  }
+  return {Shape::of(type, input.shape.nullable), value, input.valid};
+}
+
+Scalar Emitter::cast_from_float(const Scalar& input, Type type) {
+  if (type.is_integer()) {
+    const Slot value =
+        fallible(primitives::round_half_even(), {input.value}, input.valid, out_of_range(type));
+    return limit(integer(value, input.valid, kAnyInt128, kWhole), type);
+  }
+  const Slot value = fallible(primitives::float_to_decimal(),
+                              {Immediate{primitives::pack(input.shape.type)},
+                               Immediate{primitives::pack(type)}, input.value},
+                              input.valid, out_of_range(type));
+  return integer(value, input.valid, type.range(), type);
+}
+
 Scalar Emitter::cast_text(const Scalar& input, Type type) {
   const Type from = input.shape.type;
   const Shape shape = Shape::of(type, input.shape.nullable);
   Slot value = kFalse;
-  if (from == kDouble) {
-    value = program_.emit(primitives::double_to_text(), {kScratchText, input.value});
+  if (from.is_float()) {
+    value = program_.emit(primitives::double_to_text(),
+                          {kScratchText, Immediate{primitives::pack(from)}, input.value});
   } else if (type == kVarchar) {
     value = program_.emit(primitives::stored_to_text(),
                           {kScratchText, Immediate{primitives::pack(from)},
                            program_.convert(input.value, Physical::Int128)});
   } else {
     const std::string message = "'{}' is not a valid " + type.to_string();
-    value = type == kDouble ? fallible(primitives::text_to_double(), {input.value}, input.valid,
-                                       message, input.value)
-                            : fallible(primitives::text_to_stored(),
-                                       {Immediate{primitives::pack(type)}, input.value},
-                                       input.valid, message, input.value);
+    value = fallible(type.is_float() ? primitives::text_to_double() : primitives::text_to_stored(),
+                     {Immediate{primitives::pack(type)}, input.value}, input.valid, message,
+                     input.value);
   }
   return {shape, program_.convert(value, shape.physical()), input.valid};
 }

@@ -3,6 +3,7 @@
 #include "core/calendar.h"
 #include "core/text.h"
 #include "functions/define_primitive.h"
+#include "functions/float_digits.h"
 #include "functions/operator_primitives.h"
 
 namespace crosswind {
@@ -16,17 +17,15 @@ struct Convert {
   }
 };
 
-inline Int128 whole_to_integer(double whole, bool& failed) {
-  failed = !(std::abs(whole) < 1.7e38);
-  return failed ? 0 : static_cast<Int128>(whole);
-}
-
 inline Int128 round_half_even(double value, bool& failed) {
-  return whole_to_integer(std::nearbyint(value), failed);
+  failed = !(std::abs(value) < 1.7e38);
+  return failed ? 0 : static_cast<Int128>(std::nearbyint(value));
 }
 
-inline Int128 round_half_away(double value, bool& failed) {
-  return whole_to_integer(std::round(value), failed);
+inline double to_real(double value, bool& failed) {
+  const auto real = static_cast<float>(value);
+  failed = std::isinf(real) ? !std::isinf(value) : real == 0 && value != 0;
+  return failed ? 0 : real;
 }
 
 // Where both are exact as doubles it must divide as narrow decimals do.
@@ -45,14 +44,18 @@ inline Type unpack(Immediate type) {
           static_cast<uint8_t>(type.value >> 16)};
 }
 
+inline Int128 float_to_decimal(Immediate from, Immediate to, double value, bool& failed) {
+  return float_digits::to_decimal(unpack(from), unpack(to), value, failed);
+}
+
 inline StringView stored_to_text(StringArena& arena, Immediate type, Int128 stored) {
   TextBuffer buffer;
   return arena.keep(StringView(format_stored(unpack(type), stored, buffer)));
 }
 
-inline StringView double_to_text(StringArena& arena, double value) {
+inline StringView double_to_text(StringArena& arena, Immediate type, double value) {
   TextBuffer buffer;
-  return arena.keep(StringView(format_double(value, buffer)));
+  return arena.keep(StringView(format_double(value, buffer, unpack(type))));
 }
 
 inline Int128 text_to_stored(Immediate type, StringView text, bool& failed) {
@@ -61,9 +64,9 @@ inline Int128 text_to_stored(Immediate type, StringView text, bool& failed) {
   return failed ? 0 : stored;
 }
 
-inline double text_to_double(StringView text, bool& failed) {
+inline double text_to_double(Immediate type, StringView text, bool& failed) {
   double value = 0;
-  failed = !parse_double(text.view(), value);
+  failed = !parse_double(text.view(), value, unpack(type));
   return failed ? 0 : value;
 }
 
@@ -77,13 +80,14 @@ const Primitive& convert(Physical from, Physical to) {
   });
 }
 const Primitive& round_half_even() { return primitive<body::round_half_even>(); }
-const Primitive& round_half_away() { return primitive<body::round_half_away>(); }
+const Primitive& to_real() { return primitive<body::to_real>(); }
 const Primitive& wide_decimal_to_double() { return primitive<body::wide_decimal_to_double>(); }
 const Primitive& timestamp_to_date() { return primitive<body::timestamp_to_date>(); }
 
 int64_t pack(Type type) {
   return static_cast<int>(type.id) | type.precision << 8 | type.scale << 16;
 }
+const Primitive& float_to_decimal() { return primitive<body::float_to_decimal>(); }
 const Primitive& stored_to_text() { return primitive<body::stored_to_text>(); }
 const Primitive& double_to_text() { return primitive<body::double_to_text>(); }
 const Primitive& text_to_stored() { return primitive<body::text_to_stored>(); }

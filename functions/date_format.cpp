@@ -8,12 +8,13 @@
 #include <optional>
 #include <span>
 
-#include "core/calendar.h"
+#include "core/scanning.h"
 
 namespace crosswind::date_format {
 namespace {
 
 namespace chrono = std::chrono;
+using namespace scanning;
 
 // Those up to Microsecond can be read; the rest follow from them.
 enum Field : uint8_t {
@@ -39,7 +40,10 @@ enum Field : uint8_t {
   Unsupported,
 };
 
-using Fields = std::array<int, Unsupported>;
+using Fields = std::array<int64_t, Unsupported>;
+
+// The value of a field that there is none of.
+constexpr int64_t kAbsent = INT64_MIN;
 
 constexpr std::string_view kMonths[] = {"January",   "February", "March",    "April",
                                         "May",       "June",     "July",     "August",
@@ -87,17 +91,8 @@ constexpr Pattern kPatterns[] = {
 
 bool is_upper(char letter) { return letter >= 'A' && letter <= 'Z'; }
 bool is_lower(char letter) { return letter >= 'a' && letter <= 'z'; }
-bool is_letter(char letter) { return is_upper(letter) || is_lower(letter); }
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 char to_upper(char letter) { return is_lower(letter) ? static_cast<char>(letter ^ 0x20) : letter; }
 char to_lower(char letter) { return is_upper(letter) ? static_cast<char>(letter ^ 0x20) : letter; }
-
-// Takes the word off the front of the text, if it is there in any case.
-bool take(std::string_view& text, std::string_view word) {
-  const bool found = std::ranges::equal(text.substr(0, word.size()), word, {}, to_lower, to_lower);
-  text.remove_prefix(found ? word.size() : 0);
-  return found;
-}
 
 struct Token {
   std::string_view text;
@@ -108,7 +103,7 @@ struct Token {
 // Takes it off the front of the format.
 std::optional<Token> next_token(std::string_view& format) {
   const std::string_view before = format;
-  if (take(format, "\"")) {
+  if (take_in_any_case(format, "\"")) {
     const std::string_view quoted = format.substr(0, format.find('"'));
     format.remove_prefix(std::min(quoted.size() + 1, format.size()));
     return Token{quoted};
@@ -117,10 +112,10 @@ std::optional<Token> next_token(std::string_view& format) {
     format.remove_prefix(1);
     return Token{before.substr(0, 1)};
   }
-  const bool padded = !take(format, "FM");
+  const bool padded = !take_in_any_case(format, "FM");
   for (const Pattern& pattern : kPatterns) {
     const std::string_view text = format.substr(0, pattern.spelling.size());
-    if (take(format, pattern.spelling)) {
+    if (take_in_any_case(format, pattern.spelling)) {
       return pattern.field == Unsupported ? std::nullopt
                                           : std::optional(Token{text, &pattern, padded});
     }
@@ -133,10 +128,31 @@ int day_of_year(chrono::sys_days day) {
   return static_cast<int>((day - first).count()) + 1;
 }
 
+void set_time(Fields& f, int64_t micros) {
+  f[SecondOfDay] = micros / kMicrosPerSecond;
+  f[Hour] = f[SecondOfDay] / 3600;
+  f[ClockHour] = f[Hour] % 12 == 0 ? 12 : f[Hour] % 12;
+  f[HalfOfDay] = f[Hour] % 24 >= 12 ? 2 : 1;
+  f[Minute] = f[SecondOfDay] / 60 % 60;
+  f[Second] = f[SecondOfDay] % 60;
+  f[Microsecond] = micros % kMicrosPerSecond;
+  f[Millisecond] = f[Microsecond] / 1000;
+}
+
+Fields fields_of(const Interval& interval) {
+  Fields f;
+  f.fill(kAbsent);
+  f[Year] = interval.months / 12;
+  f[ShortYear] = f[Year] % 100;
+  f[Month] = interval.months % 12;
+  f[Day] = interval.days;
+  set_time(f, interval.micros);
+  return f;
+}
+
 Fields fields_of(int64_t micros) {
   const chrono::sys_days day{chrono::days(day_of(micros))};
   const chrono::year_month_day date = day;
-  const int64_t time = micros - day_of(micros) * kMicrosPerDay;
   Fields f{};
   f[Year] = static_cast<int>(date.year());
   f[ShortYear] = f[Year] % 100;
@@ -150,25 +166,18 @@ Fields fields_of(int64_t micros) {
   const chrono::sys_days thursday = day + chrono::days(4 - f[IsoWeekday]);
   f[IsoYear] = static_cast<int>(chrono::year_month_day(thursday).year());
   f[IsoWeek] = (day_of_year(thursday) + 6) / 7;
-  f[SecondOfDay] = static_cast<int>(time / kMicrosPerSecond);
-  f[Hour] = f[SecondOfDay] / 3600;
-  f[ClockHour] = (f[Hour] + 11) % 12 + 1;
-  f[HalfOfDay] = f[Hour] / 12 + 1;
-  f[Minute] = f[SecondOfDay] / 60 % 60;
-  f[Second] = f[SecondOfDay] % 60;
-  f[Microsecond] = static_cast<int>(time % kMicrosPerSecond);
-  f[Millisecond] = f[Microsecond] / 1000;
+  set_time(f, time_of_day(micros));
   return f;
 }
 
 bool is_fraction(Field field) { return field == Millisecond || field == Microsecond; }
 
 // A name takes the case of its pattern: MON, Mon or mon.
-void write_field(std::string& out, const Token& token, int value) {
+void write_field(std::string& out, const Token& token, int64_t value) {
   const Pattern& pattern = *token.pattern;
   const size_t width = token.padded || is_fraction(pattern.field) ? pattern.width : 1;
   if (pattern.names.empty()) {
-    fmt::format_to(std::back_inserter(out), "{:0{}}", value, width);
+    fmt::format_to(std::back_inserter(out), "{:0{}}", value, width + (value < 0 ? 1 : 0));
     return;
   }
   std::string name = fmt::format("{:{}}", pattern.names[value - 1].substr(0, pattern.width), width);
@@ -181,7 +190,7 @@ void write_field(std::string& out, const Token& token, int value) {
 // Takes the value off the front of the text.
 std::optional<int> read_field(std::string_view& text, const Pattern& pattern) {
   for (size_t i = 0; i < pattern.names.size(); ++i) {
-    if (take(text, pattern.names[i].substr(0, pattern.width))) {
+    if (take_in_any_case(text, pattern.names[i].substr(0, pattern.width))) {
       return i + 1;
     }
   }
@@ -201,10 +210,10 @@ std::optional<int> read_field(std::string_view& text, const Pattern& pattern) {
 // A field that was not read is negative.
 std::optional<int64_t> timestamp_of(const Fields& fields) {
   const auto value = [&](Field field, int otherwise) {
-    return fields[field] < 0 ? otherwise : fields[field];
+    return fields[field] < 0 ? otherwise : static_cast<int>(fields[field]);
   };
   // Two digits mean the year that is nearest to 2020.
-  const int year = value(Year, fields[ShortYear] < 0 ? 1 : (fields[ShortYear] + 30) % 100 + 1970);
+  const int year = value(Year, fields[ShortYear] < 0 ? 1 : (value(ShortYear, 0) + 30) % 100 + 1970);
   const chrono::year_month_day date = chrono::year(year) / value(Month, 1) / value(Day, 1);
   const bool by_halves = fields[ClockHour] >= 0 || fields[HalfOfDay] >= 0;
   const int shown = value(Hour, value(ClockHour, by_halves ? 12 : 0));
@@ -225,7 +234,8 @@ void skip_spaces(std::string_view& text) {
 bool read_token(std::string_view& text, const Token& token, Fields& fields) {
   if (token.pattern == nullptr) {
     // One separator is as good as another, and may be missing.
-    if (!take(text, token.text) && !text.empty() && !is_digit(text[0]) && !is_letter(text[0])) {
+    if (!take_in_any_case(text, token.text) && !text.empty() && !is_digit(text[0]) &&
+        !is_letter(text[0])) {
       text.remove_prefix(1);
     }
     return true;
@@ -239,15 +249,16 @@ bool read_token(std::string_view& text, const Token& token, Fields& fields) {
   return value.has_value();
 }
 
-}  // namespace
-
-StringView write(StringArena& arena, int64_t micros, std::string_view format,
-                 bool& failed) noexcept {
-  const Fields fields = fields_of(micros);
+StringView write_fields(StringArena& arena, const Fields& fields, std::string_view format,
+                        bool& failed) {
+  const auto is_lacking = [&](const Pattern& pattern) {
+    const bool names_month = pattern.field == Month && !pattern.names.empty();
+    return fields[names_month ? DayOfYear : pattern.field] == kAbsent;
+  };
   std::string out;
   while (!format.empty()) {
     const std::optional<Token> token = next_token(format);
-    if (!token) {
+    if (!token || (token->pattern != nullptr && is_lacking(*token->pattern))) {
       failed = true;
       return {};
     }
@@ -259,6 +270,18 @@ StringView write(StringArena& arena, int64_t micros, std::string_view format,
   }
   failed = false;
   return arena.keep(StringView(out));
+}
+
+}  // namespace
+
+StringView write(StringArena& arena, int64_t micros, std::string_view format,
+                 bool& failed) noexcept {
+  return write_fields(arena, fields_of(micros), format, failed);
+}
+
+StringView write(StringArena& arena, const Interval& interval, std::string_view format,
+                 bool& failed) noexcept {
+  return write_fields(arena, fields_of(interval), format, failed);
 }
 
 int64_t read(std::string_view text, std::string_view format, bool& failed) noexcept {

@@ -2,7 +2,7 @@
 #include <chrono>
 #include <cmath>
 
-#include "core/calendar.h"
+#include "core/interval.h"
 #include "functions/date_format.h"
 #include "functions/define_primitive.h"
 #include "functions/function_groups.h"
@@ -32,9 +32,9 @@ int32_t of_timestamp(int64_t micros) {
   return Part(day_of(micros));
 }
 
-inline int32_t hour(int64_t micros) { return time_of_day(micros) / (3600 * kMicrosPerSecond); }
-inline int32_t minute(int64_t micros) { return time_of_day(micros) / (60 * kMicrosPerSecond) % 60; }
-inline int64_t second(int64_t micros) { return time_of_day(micros) % (60 * kMicrosPerSecond); }
+inline int32_t hour(int64_t micros) { return time_of_day(micros) / kMicrosPerHour; }
+inline int32_t minute(int64_t micros) { return time_of_day(micros) / kMicrosPerMinute % 60; }
+inline int64_t second(int64_t micros) { return time_of_day(micros) % kMicrosPerMinute; }
 
 // A day that the new month lacks becomes its last.
 inline int32_t add_months(int32_t date, int32_t months, bool& failed) {
@@ -57,6 +57,17 @@ inline int64_t add_microseconds(int64_t micros, int64_t amount, bool& failed) {
   failed = __builtin_add_overflow(micros, amount, &micros) || day_of(micros) < kFirstDay ||
            day_of(micros) > kLastDay;
   return failed ? 0 : micros;
+}
+
+inline int64_t add_interval(int64_t micros, Int128 stored, bool& failed) {
+  Interval interval = Interval::from_stored(stored);
+  failed = false;
+  if (interval.months != 0) {
+    micros = add_months_to_timestamp(micros, std::exchange(interval.months, 0), failed);
+  }
+  const auto rest = static_cast<int64_t>(interval.length());
+  failed = failed || rest != interval.length();
+  return failed ? 0 : add_microseconds(micros, rest, failed);
 }
 
 inline int32_t make_date(int32_t year, int32_t month, int32_t day, bool& failed) {
@@ -148,6 +159,7 @@ std::vector<ScalarFunction> date_functions() {
        kTimestamp,
        &primitive<add_microseconds>(),
        kOutOfRange},
+      {"$add", {kTimestamp, kInterval}, kTimestamp, &primitive<add_interval>(), kOutOfRange},
       {"make_date", {kInteger, kInteger, kInteger}, kDate, &primitive<make_date>(), kNoSuchMoment},
       {"make_timestamp",
        {kInteger, kInteger, kInteger, kInteger, kInteger, kDouble},

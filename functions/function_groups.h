@@ -6,6 +6,8 @@
 namespace crosswind {
 
 std::vector<ScalarFunction> date_functions();
+std::vector<ScalarFunction> integer_functions();
+std::vector<ScalarFunction> interval_functions();
 std::vector<ScalarFunction> math_functions();
 std::vector<ScalarFunction> regex_functions();
 std::vector<ScalarFunction> string_functions();

@@ -1,6 +1,6 @@
+#include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <numeric>
 
 #include "functions/define_primitive.h"
 #include "functions/function_groups.h"
@@ -62,23 +62,32 @@ double where_defined(double x, bool& failed) {
   return failed ? 0 : result;
 }
 
-template <class Integer>
-Integer fitted(Int128 value, bool& failed) {
-  failed = value > std::numeric_limits<Integer>::max();
-  return failed ? 0 : static_cast<Integer>(value);
-}
-
-inline uint64_t magnitude(int64_t x) { return x < 0 ? -static_cast<uint64_t>(x) : x; }
-
-template <class Integer>
-Integer gcd(Integer a, Integer b, bool& failed) {
-  return fitted<Integer>(std::gcd(magnitude(a), magnitude(b)), failed);
-}
-
-template <class Integer>
-Integer lcm(Integer a, Integer b, bool& failed) {
-  const uint64_t shared = std::max<uint64_t>(std::gcd(magnitude(a), magnitude(b)), 1);
-  return fitted<Integer>(Int128{magnitude(a) / shared} * magnitude(b), failed);
+// To a multiple of 10 to the power of -digits. An average of exactly 1.005 may lie a few last bits
+// below that, and must still round up. So it moves that far from zero, unless the digits asked for
+// reach those bits.
+template <bool Truncate>
+double to_digits(double x, int32_t digits, bool& failed) {
+  constexpr int32_t kBeyondAllDigits = 400;
+  constexpr int32_t kExactPowers = 22;
+  digits = std::clamp(digits, -kBeyondAllDigits, kBeyondAllDigits);
+  long double unit = 1;
+  for (int32_t i = 0; i < std::abs(digits); ++i) {
+    unit *= 10;
+  }
+  long double scaled = digits < 0 ? x / unit : x * unit;
+  failed = false;
+  if (!(std::abs(scaled) < 0x1p53)) {
+    return x;
+  }
+  scaled *= std::abs(scaled) < 1e13 ? 1 + 0x1p-50 : 1;
+  const auto whole = static_cast<int64_t>(Truncate ? scaled : scaled + (x < 0 ? -0.5 : 0.5));
+  // Where it can, it divides as a cast from DECIMAL does, so that it equals the literal.
+  const auto result = static_cast<double>(
+      digits < 0 ? whole * unit
+                 : (digits <= kExactPowers ? static_cast<double>(whole) / static_cast<double>(unit)
+                                           : whole / unit));
+  failed = std::isinf(result);
+  return failed ? 0 : result;
 }
 
 // Buckets count from 1 at `first`. Before it is bucket 0, and from `last` on is `count + 1`.
@@ -88,7 +97,8 @@ inline int32_t width_bucket(double x, double first, double last, int32_t count, 
     return 0;
   }
   if (first < last ? x >= last : x <= last) {
-    return fitted<int32_t>(Int128{count} + 1, failed);
+    failed = count == INT32_MAX;
+    return failed ? 0 : count + 1;
   }
   return static_cast<int32_t>(std::min(count * (x - first) / (last - first), count - 1.0)) + 1;
 }
@@ -130,7 +140,7 @@ ScalarFunction of_double(std::string_view name) {
 
 std::vector<ScalarFunction> math_functions() {
   constexpr std::string_view kNoLogarithm = "logarithm of a number that is not positive";
-  constexpr std::string_view kTooLarge = "gcd or lcm is out of range";
+  constexpr std::string_view kTooLarge = "a value is out of range for DOUBLE";
   constexpr std::string_view kMomentTooLarge = "a statistical aggregate is out of range for DOUBLE";
   constexpr Type kWide = kPackedWideNumber;
   return {
@@ -139,6 +149,8 @@ std::vector<ScalarFunction> math_functions() {
       {"ceil", {kDouble}, kDouble, &primitive<body::ceil>()},
       {"round", {kDouble}, kDouble, &primitive<body::round>()},
       {"trunc", {kDouble}, kDouble, &primitive<body::trunc>()},
+      {"round", {kDouble, kInteger}, kDouble, &primitive<body::to_digits<false>>(), kTooLarge},
+      {"trunc", {kDouble, kInteger}, kDouble, &primitive<body::to_digits<true>>(), kTooLarge},
       {"sqrt", {kDouble}, kDouble, &primitive<body::sqrt>(), "square root of a negative number"},
       {"ln", {kDouble}, kDouble, &primitive<body::ln>(), kNoLogarithm},
       {"log10", {kDouble}, kDouble, &primitive<body::log10>(), kNoLogarithm},
@@ -167,11 +179,10 @@ std::vector<ScalarFunction> math_functions() {
       of_double<std::sinh>("sinh"),
       of_double<std::cosh>("cosh"),
       of_double<std::tanh>("tanh"),
+      of_double<std::asinh>("asinh"),
+      of_double<std::acosh>("acosh"),
+      of_double<std::atanh>("atanh"),
       {"atan2", {kDouble, kDouble}, kDouble, &primitive<body::atan2>()},
-      {"gcd", {kInteger, kInteger}, kInteger, &primitive<body::gcd<int32_t>>(), kTooLarge},
-      {"gcd", {kBigInt, kBigInt}, kBigInt, &primitive<body::gcd<int64_t>>(), kTooLarge},
-      {"lcm", {kInteger, kInteger}, kInteger, &primitive<body::lcm<int32_t>>(), kTooLarge},
-      {"lcm", {kBigInt, kBigInt}, kBigInt, &primitive<body::lcm<int64_t>>(), kTooLarge},
       {"width_bucket",
        {kDouble, kDouble, kDouble, kInteger},
        kInteger,

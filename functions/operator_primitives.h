@@ -44,12 +44,13 @@ const Primitive& finite();                   // (result, a, b) fails if a and b 
 
 const Primitive& divide_rounding(Physical physical);   // By a positive number, half away from zero.
 const Primitive& convert(Physical from, Physical to);  // As C++ does. From DOUBLE there is none.
-const Primitive& round_half_even();         // Double to Int128; fails if it does not fit.
-const Primitive& round_half_away();         // Likewise.
+const Primitive& round_half_even();  // Double to Int128; fails if it does not fit.
+const Primitive& to_real();  // Rounds a Double to a float; fails if that overflows or underflows.
 const Primitive& wide_decimal_to_double();  // (Int128, Int128 power of ten).
 const Primitive& timestamp_to_date();
-// Text conversions take the type as an Immediate, from `pack`, and use Int128 for stored integers.
+// These take types as Immediates, from `pack`, and use Int128 for stored integers.
 int64_t pack(Type type);
+const Primitive& float_to_decimal();  // (from, to, Double).
 const Primitive& stored_to_text();
 const Primitive& double_to_text();
 const Primitive& text_to_stored();

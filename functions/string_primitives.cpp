@@ -2,6 +2,7 @@
 
 #include "functions/define_primitive.h"
 #include "functions/function_groups.h"
+#include "functions/number_format.h"
 #include "functions/strings.h"
 
 namespace crosswind {
@@ -91,6 +92,11 @@ StringView rewritten(StringArena& arena, StringView text) {
   return Algorithm(arena, text.view());
 }
 
+template <auto Algorithm>
+StringView by_format(StringArena& arena, StringView text, StringView format, bool& failed) {
+  return Algorithm(arena, text.view(), format.view(), failed);
+}
+
 template <class Integer>
 StringView to_hex(StringArena& arena, Integer number) {
   return strings::hexadecimal(arena, static_cast<std::make_unsigned_t<Integer>>(number));
@@ -173,6 +179,17 @@ std::vector<ScalarFunction> string_functions() {
       {"initcap", {kText}, kText, &primitive<rewritten<strings::capitalize>>()},
       {"reverse", {kText}, kText, &primitive<rewritten<strings::reverse>>()},
       {"md5", {kText}, kText, &primitive<rewritten<strings::md5>>()},
+      {"sha256", {kText}, kText, &primitive<rewritten<strings::sha256>>()},
+      {"$write_number",
+       {kText, kText},
+       kText,
+       &primitive<by_format<number_format::write>>(),
+       "the format of to_char has an unsupported pattern, or two points or signs"},
+      {"$read_number",
+       {kText, kText},
+       kText,
+       &primitive<by_format<number_format::read>>(),
+       "to_number found no digits, or more before the point than its format has"},
       {"to_hex", {kInteger}, kText, &primitive<to_hex<int32_t>>()},
       {"to_hex", {kBigInt}, kText, &primitive<to_hex<int64_t>>()},
       {"split_part",

@@ -1,6 +1,7 @@
 #include "functions/strings.h"
 
 #include <md5.h>
+#include <sha2.h>
 #include <utf8proc.h>
 
 #include <algorithm>
@@ -253,6 +254,13 @@ StringView md5(StringArena& arena, std::string_view text) noexcept {
   return build(arena, MD5_DIGEST_STRING_LENGTH, [&](char* out) {
     MD5Data(reinterpret_cast<const uint8_t*>(text.data()), text.size(), out);
     return out + MD5_DIGEST_STRING_LENGTH - 1;
+  });
+}
+
+StringView sha256(StringArena& arena, std::string_view text) noexcept {
+  return build(arena, SHA256_DIGEST_STRING_LENGTH, [&](char* out) {
+    SHA256Data(reinterpret_cast<const uint8_t*>(text.data()), text.size(), out);
+    return out + SHA256_DIGEST_STRING_LENGTH - 1;
   });
 }
 

@@ -58,6 +58,7 @@ StringView translate(StringArena& arena, std::string_view text, std::string_view
 StringView cycle(StringArena& arena, std::string_view text, int64_t characters,
                  bool& failed) noexcept;
 StringView md5(StringArena& arena, std::string_view text) noexcept;
+StringView sha256(StringArena& arena, std::string_view text) noexcept;
 StringView hexadecimal(StringArena& arena, uint64_t number) noexcept;
 
 // Of the first character; zero if there is none.

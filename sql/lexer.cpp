@@ -18,8 +18,8 @@ constexpr std::string_view kReservedWords[] = {
     "union",   "unique",    "using",      "when",       "where",  "window",   "with"};
 static_assert(std::ranges::is_sorted(kReservedWords));
 
-constexpr std::string_view kLongSymbols[] = {"<=", ">=", "<>",  "!=", "||",
-                                             "::", "=>", "!~*", "!~", "~*"};
+constexpr std::string_view kLongSymbols[] = {
+    "<=", ">=", "<>", "!=", "||", "::", "=>", "!~*", "!~", "~*", "<<", ">>"};
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }

@@ -1,4 +1,4 @@
-// Interval arithmetic, EXTRACT and date_trunc, in terms of a few scalar functions.
+// The operators of dates, times and intervals, and the functions that read the clock.
 //
 // What PostgreSQL does on a TIMESTAMP is done on the DATE where that gives the same, and cast last.
 #pragma once
@@ -7,23 +7,24 @@
 
 namespace crosswind::sql {
 
-// Three whole numbers, each null if it is zero.
 struct Interval {
-  ExprPtr months;
-  ExprPtr days;
-  ExprPtr microseconds;
+  Operand value;
 
-  static Interval of(const ast::Interval& literal);
-  Interval negated() const;
-  Interval plus(const Interval& other) const;
-  Interval times(const ExprPtr& factor) const;
+  Interval negated() const { return {{negate(value.expr)}}; }
 };
 
-// A TIMESTAMP.
 ExprPtr shifted(const Operand& moment, const Interval& interval);
-// An exact number. `field` must be a constant such as 'year'.
-ExprPtr field_of(const Operand& field, const Operand& moment);
-// A TIMESTAMP.
-ExprPtr truncated_to(const Operand& field, const Operand& moment);
+
+// Null if the operator is not one of theirs.
+ExprPtr compute_temporal(Arithmetic arithmetic, const Operand& left, const Operand& right);
+
+// The DATE, if the TIMESTAMP was only cast from one.
+const ExprPtr& without_date_cast(const ExprPtr& moment);
+
+// (start, end) OVERLAPS (start, end), where an end may be a length.
+ExprPtr overlaps(const Operands& arguments);
+
+// What a function such as now() or current_date gives at that TIMESTAMP; null for any other name.
+ExprPtr clock_reading(std::string_view function, int64_t now);
 
 }  // namespace crosswind::sql

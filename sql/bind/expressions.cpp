@@ -1,22 +1,25 @@
 // Scalar expressions, other than calls and subqueries.
 #include <algorithm>
 
+#include "expression/evaluate.h"
+#include "sql/bind/macros.h"
 #include "sql/bind/query_binder.h"
 
 namespace crosswind::sql {
 
 using ast::Kind;
 
-// Intervals are not values, so only literals and arithmetic on them can be one.
+namespace {
+
+bool is_plain_call(const ast::Expression& call, size_t arguments) {
+  return call.children.size() == arguments && !call.over && !call.filter && !call.distinct;
+}
+
+}  // namespace
+
 bool is_interval(const ast::Expression& expression) {
-  if (expression.kind == Kind::Negate) {
-    return is_interval(expression.children[0]);
-  }
-  if (expression.kind != Kind::Arithmetic) {
-    return expression.kind == Kind::Interval;
-  }
-  const auto intervals = std::ranges::count_if(expression.children, is_interval);
-  return intervals == (std::get<Arithmetic>(expression.detail) >= Arithmetic::Multiply ? 1 : 2);
+  const auto* name = std::get_if<ast::TypeName>(&expression.detail);
+  return (name && name->type == kInterval) || std::ranges::any_of(expression.children, is_interval);
 }
 
 Operand QueryBinder::bind(const ast::Expression& expression, Scope& scope) {
@@ -71,8 +74,16 @@ ExprPtr QueryBinder::bind_typed(const ast::Expression& expression, Scope& scope)
     case Kind::Case:
     case Kind::SimpleCase:
       return bind_case(expression, scope);
-    case Kind::Call:
-      return bind_call(expression, scope);
+    case Kind::Call: {
+      const int64_t now = started_.time_since_epoch() / std::chrono::microseconds(1);
+      if (is_plain_call(expression, 1) && expression.text == "age") {
+        return call_function(
+            "age", {{clock_reading("current_date", now)}, bind(expression.children[0], scope)});
+      }
+      const ExprPtr reading =
+          is_plain_call(expression, 0) ? clock_reading(expression.text, now) : nullptr;
+      return reading ? reading : bind_call(expression, scope);
+    }
     case Kind::Subquery: {
       const Operands row = bind_scalar_subquery(*expression.query, scope);
       if (row.size() != 1) {
@@ -84,9 +95,6 @@ ExprPtr QueryBinder::bind_typed(const ast::Expression& expression, Scope& scope)
       fail_binding(expression.position, "* stands only alone in a select list, or in count(*)");
     case Kind::Row:
       fail_unsupported(expression.position, "rows outside comparisons");
-    case Kind::Interval:
-      fail_unsupported(expression.position,
-                       "intervals that are not added to or subtracted from a date or timestamp");
     default:
       return bind_predicate(expression, scope);
   }
@@ -144,48 +152,29 @@ ExprPtr QueryBinder::bind_predicate(const ast::Expression& predicate, Scope& sco
 }
 
 ExprPtr QueryBinder::bind_arithmetic(const ast::Expression& arithmetic, Scope& scope) {
-  const auto operation = std::get<Arithmetic>(arithmetic.detail);
-  const ast::Expression& left = arithmetic.children[0];
-  const ast::Expression& right = arithmetic.children[1];
-  if (operation <= Arithmetic::Subtract && is_interval(right)) {
-    const Operand moment = bind(left, scope);
-    const Interval interval = bind_interval(right, scope);
-    return shifted(moment, operation == Arithmetic::Add ? interval : interval.negated());
-  }
-  if (operation == Arithmetic::Add && is_interval(left)) {
-    const Interval interval = bind_interval(left, scope);
-    return shifted(bind(right, scope), interval);
-  }
-  const Operand first = bind(left, scope);
-  return compute(operation, first, bind(right, scope));
+  const Operand left = bind(arithmetic.children[0], scope);
+  return compute(std::get<Arithmetic>(arithmetic.detail), left,
+                 bind(arithmetic.children[1], scope));
 }
 
 Interval QueryBinder::bind_interval(const ast::Expression& interval, Scope& scope) {
-  const std::vector<ast::Expression>& children = interval.children;
-  if (interval.kind == Kind::Interval) {
-    return Interval::of(std::get<ast::Interval>(interval.detail));
-  }
-  if (interval.kind == Kind::Negate) {
-    return bind_interval(children[0], scope).negated();
-  }
-  const auto operation = std::get<Arithmetic>(interval.detail);
-  if (operation <= Arithmetic::Subtract) {
-    const Interval left = bind_interval(children[0], scope);
-    const Interval right = bind_interval(children[1], scope);
-    return left.plus(operation == Arithmetic::Add ? right : right.negated());
-  }
-  const size_t factor_at = is_interval(children[0]) ? 1 : 0;
-  const ExprPtr factor = resolve(bind(children[factor_at], scope), kInteger);
-  if (operation != Arithmetic::Multiply || !factor->type.is_exact_number() ||
-      factor->type.scale > 0) {
-    fail_unsupported(interval.position, "fractions of intervals");
-  }
-  return bind_interval(children[1 - factor_at], scope).times(factor);
+  return {bind(interval, scope)};
 }
 
 ExprPtr QueryBinder::bind_in_list(const ast::Expression& in, Scope& scope) {
   if (in.children[0].kind != Kind::Row) {
     ExprList list = resolve_together(bind_each(in.children, scope), "IN");
+    const Type type = list.front()->type;
+    const bool alike =
+        std::ranges::all_of(list, [&](const ExprPtr& item) { return item->type == type; });
+    for (ExprPtr& item : list) {
+      if (alike) {
+        item = comparable(item);
+      } else if (type == kReal && list.size() > 2 && item->type.is_exact_number()) {
+        // Unlike `=`, a list of several has a common type in PostgreSQL.
+        item = fold_constants(make_cast(item, kReal));
+      }
+    }
     ExprPtr value = std::move(list.front());
     list.erase(list.begin());
     return make_in(std::move(value), std::move(list));

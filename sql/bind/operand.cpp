@@ -4,6 +4,8 @@
 #include <charconv>
 
 #include "core/text.h"
+#include "expression/evaluate.h"
+#include "sql/bind/dates.h"
 
 namespace crosswind::sql {
 namespace {
@@ -151,8 +153,19 @@ ExprPtr cast(const Operand& operand, const ast::TypeName& name) {
   return name.length == 0 ? output : make_call("left", {output, integer_constant(name.length)});
 }
 
+ExprPtr comparable(const ExprPtr& value) {
+  if (value->type != kInterval) {
+    return value;
+  }
+  const ExprPtr length = make_call("$length", {value});
+  return value->kind == ExprKind::Constant ? fold_constants(length) : length;
+}
+
 ExprPtr compare(Comparison comparison, const Operand& left, const Operand& right) {
-  return make_compare(comparison, resolve(left, right.type()), resolve(right, left.type()));
+  const ExprPtr a = resolve(left, right.type());
+  const ExprPtr b = resolve(right, left.type());
+  return a->type == b->type ? make_compare(comparison, comparable(a), comparable(b))
+                            : make_compare(comparison, a, b);
 }
 
 ExprPtr compare_rows(Comparison comparison, const Operands& left, const Operands& right) {
@@ -172,6 +185,9 @@ ExprPtr compare_rows(Comparison comparison, const Operands& left, const Operands
 }
 
 ExprPtr compute(Arithmetic arithmetic, const Operand& left, const Operand& right) {
+  if (ExprPtr result = compute_temporal(arithmetic, left, right)) {
+    return result;
+  }
   // What is added to a DATE is a number of days.
   const auto type_beside = [&](const Operand& other) {
     const bool days = other.type() == kDate && arithmetic == Arithmetic::Add;
@@ -181,15 +197,18 @@ ExprPtr compute(Arithmetic arithmetic, const Operand& left, const Operand& right
                          resolve(right, type_beside(left)));
 }
 
-ExprPtr negate(const ExprPtr& number) {
-  const Type type = number->type;
+ExprPtr negate(const ExprPtr& value) {
+  const Type type = value->type;
+  if (type == kInterval) {
+    return make_call("$multiply", {value, integer_constant(-1)});
+  }
   if (!type.is_number()) {
     throw Error(ErrorKind::Binding, "cannot negate {}", type.to_string());
   }
-  // Subtracting from zero would lose the sign of a DOUBLE zero.
-  return type == kDouble
-             ? make_arithmetic(Arithmetic::Multiply, number, make_constant(Value::real(-1)))
-             : make_arithmetic(Arithmetic::Subtract, make_constant(Value::of(type, 0)), number);
+  // Subtracting from zero would lose the sign of a floating-point zero.
+  return type.is_float()
+             ? make_arithmetic(Arithmetic::Multiply, value, make_constant(Value::real(-1, type)))
+             : make_arithmetic(Arithmetic::Subtract, make_constant(Value::of(type, 0)), value);
 }
 
 }  // namespace crosswind::sql

@@ -40,10 +40,12 @@ ExprPtr as_condition(const Operand& operand, std::string_view clause);
 ExprPtr as_value_of(const Operand& operand, const ColumnDefinition& column);
 ExprPtr cast(const Operand& operand, const ast::TypeName& name);
 
+// What stands for a value in comparisons: the length of an INTERVAL, and anything else itself.
+ExprPtr comparable(const ExprPtr& value);
 ExprPtr compare(Comparison comparison, const Operand& left, const Operand& right);
 // Rows are ordered by their first difference.
 ExprPtr compare_rows(Comparison comparison, const Operands& left, const Operands& right);
 ExprPtr compute(Arithmetic arithmetic, const Operand& left, const Operand& right);
-ExprPtr negate(const ExprPtr& number);
+ExprPtr negate(const ExprPtr& value);
 
 }  // namespace crosswind::sql

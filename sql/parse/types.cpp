@@ -1,8 +1,8 @@
 // Type names, casts, and the literals that begin with a type: DATE '...' and INTERVAL '...'.
 #include <algorithm>
+#include <cfloat>
 
 #include "sql/parse/grammar.h"
-#include "sql/parse/interval.h"
 
 namespace crosswind::sql {
 namespace {
@@ -21,9 +21,10 @@ constexpr TypeSpelling kTypes[] = {
     {"int4", kInteger},        {"bigint", kBigInt},      {"int8", kBigInt},
     {"decimal", kAnyDecimal},  {"numeric", kAnyDecimal}, {"dec", kAnyDecimal},
     {"double", kDouble},       {"float", kDouble},       {"float8", kDouble},
-    {"real", kDouble},         {"float4", kDouble},      {"date", kDate},
+    {"real", kReal},           {"float4", kReal},        {"date", kDate},
     {"timestamp", kTimestamp}, {"varchar", kVarchar},    {"text", kVarchar},
-    {"char", kVarchar},        {"character", kVarchar},
+    {"char", kVarchar},        {"character", kVarchar},  {"time", kTime},
+    {"interval", kInterval},
 };
 
 const TypeSpelling* find_type(std::string_view name) {
@@ -31,10 +32,12 @@ const TypeSpelling* find_type(std::string_view name) {
   return found == std::end(kTypes) ? nullptr : found;
 }
 
-ast::Expression interval_node(Position where, std::string_view text, std::string_view unit) {
-  return {.kind = ast::Kind::Interval, .position = where, .detail = at(where, [&] {
-                                                            return parse_interval(text, unit);
-                                                          })};
+// The fields that may follow an interval's text, in lower case. They may be plurals.
+bool is_interval_field(std::string_view word) {
+  constexpr std::string_view kFields[] = {"year",   "month",  "week",        "day",        "hour",
+                                          "minute", "second", "millisecond", "microsecond"};
+  word.remove_suffix(word.ends_with('s') ? 1 : 0);
+  return std::ranges::count(kFields, word) > 0;
 }
 
 }  // namespace
@@ -43,7 +46,7 @@ ast::TypeName Grammar::type_name() {
   const Position where = position();
   const TypeSpelling* spelling = find_type(key());
   if (!spelling) {
-    if (next_is_any({"time", "timestamptz", "interval", "bytea", "json", "jsonb", "uuid"})) {
+    if (next_is_any({"timetz", "timestamptz", "bytea", "json", "jsonb", "uuid"})) {
       fail_unsupported(where, fmt::format("values of type \"{}\"", key()));
     }
     std::vector<std::string> names;
@@ -66,8 +69,8 @@ ast::TypeName Grammar::type_name() {
     accept("varying");
     name.length = next_is("(") ? parenthesized([&] { return integer(); }) : 0;
   } else if (name.type == kDouble && !accept("precision") && next_is("(")) {
-    parenthesized([&] { return integer(); });
-  } else if (name.type == kTimestamp && accept("without", "time")) {
+    name.type = parenthesized([&] { return integer(); }) <= FLT_MANT_DIG ? kReal : kDouble;
+  } else if ((name.type == kTimestamp || name.type == kTime) && accept("without", "time")) {
     expect("zone");
   } else if (next_is("with") && next_is("time", 1)) {
     fail_unsupported(position(), "time zones");
@@ -76,9 +79,6 @@ ast::TypeName Grammar::type_name() {
 }
 
 ast::Expression Grammar::cast(ast::Expression input, Position where) {
-  if (input.kind == ast::Kind::String && accept("interval")) {
-    return interval_node(input.position, input.text, "");
-  }
   ast::Expression node = syntax_node(ast::Kind::Cast, where, std::move(input));
   node.text = key();
   node.detail = type_name();
@@ -93,28 +93,47 @@ std::optional<ast::Expression> Grammar::typed_literal() {
   if (peek().kind != TokenKind::Word ||
       !((second == TokenKind::String && next_is_name()) ||
         (next_is("double") && next_is("precision", 1)) ||
-        (next_is("timestamp") && next_is("time", 2) && next_is("zone", 3)))) {
+        (next_is_any({"timestamp", "time"}) && next_is("time", 2) && next_is("zone", 3)))) {
     return std::nullopt;
   }
-  refuse("e", "escape strings");
   ast::Expression node = cast({}, position());
   const Position where = position();
   node.children[0] = literal_node(ast::Kind::String, where, string());
   return node;
 }
 
-// INTERVAL '1 year 2 days', or INTERVAL '90' DAY with an optional precision, which limits nothing.
+// INTERVAL '1 year 2 days', INTERVAL '90' DAY or INTERVAL '1 2:03' DAY TO MINUTE. The last field is
+// the unit of a bare number, and what is finer than it is dropped. A precision limits nothing.
 ast::Expression Grammar::interval_literal() {
-  advance();
+  ast::Expression node = cast({}, position());
   const Position where = position();
-  const std::string text =
-      peek().kind == TokenKind::String ? string() : std::string(advance().text);
-  const std::string unit = is_interval_unit(key()) ? label().text : "";
-  if (!unit.empty() && next_is("(")) {
-    parenthesized([&] { return integer(); });
+  std::string text = peek().kind == TokenKind::String ? string() : std::string(advance().text);
+  const auto field = [&] {
+    std::string name = is_interval_field(key()) ? label().text : "";
+    if (!name.empty() && next_is("(")) {
+      parenthesized([&] { return integer(); });
+    }
+    return name;
+  };
+  std::string unit = field();
+  if (!unit.empty() && next_is("to") && is_interval_field(key(1))) {
+    if (unit == "minute" && std::ranges::count(text, ':') == 1) {
+      fail_unsupported(where, "intervals of the form 'MM:SS'");
+    }
+    advance();
+    unit = field();
   }
-  refuse("to", "ranges of interval fields");
-  return interval_node(where, text, unit);
+  const bool is_number =
+      text.find_first_not_of("0123456789. ", text.find_first_not_of("+- ")) == std::string::npos;
+  const bool is_whole = is_number && text.find('.') == std::string::npos;
+  text += is_number && !unit.empty() ? " " + unit : "";
+  node.children[0] = literal_node(ast::Kind::String, where, text);
+  constexpr std::string_view kDropping[] = {"year", "month", "day", "hour", "minute"};
+  if (is_whole || std::ranges::count(kDropping, unit) == 0) {
+    return node;
+  }
+  return call_node("date_trunc", where, literal_node(ast::Kind::String, where, unit),
+                   std::move(node));
 }
 
 }  // namespace crosswind::sql

@@ -19,10 +19,10 @@ std::string format_value(const Value& value, char letter) {
   if (value.is_null() || letter == 'T' || !(type.is_number() || type == kBoolean)) {
     return text.empty() ? "(empty)" : text;
   }
-  if (letter == 'I' && type != kDouble) {
+  if (letter == 'I' && !type.is_float()) {
     return fmt::to_string(value.as_integer() / power_of_ten(type.scale));
   }
-  const double number = type == kDouble ? value.as_double() : std::stod(text);
+  const double number = type.is_float() ? value.as_double() : std::stod(text);
   // Adding zero takes the sign off a negative one.
   return letter == 'I' ? fmt::format("{:.0f}", std::trunc(number) + 0.0)
                        : fmt::format("{:.3f}", number + 0.0);
