@@ -130,6 +130,23 @@ bool like(std::string_view text, std::string_view pattern) noexcept {
   return true;
 }
 
+StringView with_backslashes(StringArena& arena, std::string_view pattern, std::string_view escape,
+                            bool& failed) noexcept {
+  failed = length(escape) > 1;
+  return build(arena, pattern.size() * 2, [&](char* out) {
+    for (bool escaped = false; !pattern.empty();) {
+      const std::string_view letter = take_character(pattern);
+      const bool is_escape = !escaped && letter == escape;
+      if (is_escape || (!escaped && letter == "\\")) {
+        *out++ = '\\';
+      }
+      out = is_escape ? out : std::ranges::copy(letter, out).out;
+      escaped = is_escape;
+    }
+    return out;
+  });
+}
+
 StringView lower(StringArena& arena, std::string_view text) noexcept {
   return change_case<'A', 'Z', utf8proc_tolower>(arena, text);
 }

@@ -36,6 +36,9 @@ bool is_utf8(std::string_view text) noexcept;
 
 // `%` matches any text and `_` one character; a backslash makes the next character literal.
 bool like(std::string_view text, std::string_view pattern) noexcept;
+// The same pattern with a backslash as its escape. Fails unless `escape` is one character or none.
+StringView with_backslashes(StringArena& arena, std::string_view pattern, std::string_view escape,
+                            bool& failed) noexcept;
 
 StringView lower(StringArena& arena, std::string_view text) noexcept;
 StringView upper(StringArena& arena, std::string_view text) noexcept;

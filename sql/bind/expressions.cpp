@@ -24,6 +24,9 @@ bool is_interval(const ast::Expression& expression) {
 
 Operand QueryBinder::bind(const ast::Expression& expression, Scope& scope) {
   const Position position = expression.position;
+  if (expression.kind == Kind::Parameter) {
+    return bind_parameter(expression);
+  }
   if (expression.kind == Kind::String) {
     return {make_constant(Value::text(expression.text)), position, true};
   }

@@ -48,28 +48,8 @@ ExprPtr match_pattern(std::string_view name, const Operands& arguments) {
   if (arguments.size() == 2) {
     return call_function(name, arguments);
   }
-  for (const Operand& literal : {arguments[1], arguments[2]}) {
-    if (!literal.untyped || literal.expr->constant.is_null()) {
-      fail_unsupported(literal.position, "ESCAPE clauses with anything but string literals");
-    }
-  }
-  const std::string& escape = arguments[2].expr->constant.as_text();
-  if (escape.size() > 1) {
-    fail_binding(arguments[2].position, "ESCAPE needs one ASCII character or none");
-  }
-  std::string pattern;
-  bool escaped = false;
-  for (const char letter : arguments[1].expr->constant.as_text()) {
-    const bool is_escape = !escaped && escape.starts_with(letter);
-    if (is_escape || (!escaped && letter == '\\')) {
-      pattern += '\\';
-    }
-    if (!is_escape) {
-      pattern += letter;
-    }
-    escaped = is_escape;
-  }
-  return call_function(name, {arguments[0], {make_constant(Value::text(std::move(pattern)))}});
+  const ExprPtr pattern = call_function("like_escape", {arguments[1], arguments[2]});
+  return call_function(name, {arguments[0], {fold_constants(pattern)}});
 }
 
 ExprPtr similar_to(const Operands& arguments) {
