@@ -162,7 +162,8 @@ class Parser {
       totals_[field] += fraction / kOne;
       fraction = fraction % kOne * (field == Months ? Interval::kDaysPerMonth : kMicrosPerDay);
     }
-    totals_[last] += (fraction + (fraction < 0 ? -kOne : kOne) / 2) / kOne;
+    const Int128 half = kOne / 2 - (last == Micros ? 1 : 0);  // Half a microsecond is dropped.
+    totals_[last] += (fraction + (fraction < 0 ? -half : half)) / kOne;
     return true;
   }
 

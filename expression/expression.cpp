@@ -16,7 +16,7 @@ namespace {
 // Shared parts can make a tree exponentially larger than its text.
 constexpr size_t kMaxNodes = 1'000'000;
 // All that walks a tree recurses.
-constexpr size_t kMaxHeight = 2000;
+constexpr size_t kMaxHeight = 10'000;
 
 ExprPtr finish(Expr expr) {
   expr.hash = hash_combine(static_cast<uint64_t>(expr.kind) << 16 |

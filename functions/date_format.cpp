@@ -177,7 +177,8 @@ void write_field(std::string& out, const Token& token, int64_t value) {
   const Pattern& pattern = *token.pattern;
   const size_t width = token.padded || is_fraction(pattern.field) ? pattern.width : 1;
   if (pattern.names.empty()) {
-    fmt::format_to(std::back_inserter(out), "{:0{}}", value, width + (value < 0 ? 1 : 0));
+    const bool sign_is_extra = value < 0 && pattern.field != Day && !is_fraction(pattern.field);
+    fmt::format_to(std::back_inserter(out), "{:0{}}", value, width + (sign_is_extra ? 1 : 0));
     return;
   }
   std::string name = fmt::format("{:{}}", pattern.names[value - 1].substr(0, pattern.width), width);

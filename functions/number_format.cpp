@@ -166,7 +166,7 @@ class Writer {
       out_ += sign(true);
     }
     if (is_point) {
-      out_ += '.';
+      out_ += format_.fraction > 0 ? "." : "";
     } else if (const size_t place = next_++; place < end_) {
       out_ += started_ ? std::string_view(digits_).substr(place, 1) : blank();
     }
