@@ -341,6 +341,12 @@ const Properties& PlanAnalysis::properties(const NodePtr& node) {
   Entry& known = entry(node);
   if (!known.properties) {
     known.properties = std::visit(Derivation(*this, plan_, node), node->op);
+    // Each node copies those of its inputs, which in a very tall plan would take gigabytes. To
+    // forget some is safe, and the oldest lie furthest below.
+    constexpr ptrdiff_t kMostDependencies = 256;
+    if (auto& all = known.properties->dependencies; std::ssize(all) > kMostDependencies) {
+      all = std::vector(all.end() - kMostDependencies, all.end());
+    }
   }
   return *known.properties;
 }

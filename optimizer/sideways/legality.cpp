@@ -1,6 +1,7 @@
 #include "optimizer/sideways/legality.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "plan/column_set.h"
 
@@ -14,14 +15,18 @@ class Reach {
 
   std::vector<FilterableColumn> columns_equal_to(ColumnId start) const {
     ColumnSet equal{start};
-    for (bool grew = true; grew;) {
-      grew = false;
-      for (const auto& [from, to] : links_) {
+    const auto grow = [&](const auto& links) {
+      bool grew = false;
+      for (const auto& [from, to] : links) {
         if (equal.contains(from) && !equal.contains(to)) {
           equal.insert(to);
           grew = true;
         }
       }
+      return grew;
+    };
+    // Sweeping both ways follows a chain in either direction in one round.
+    while (grow(links_) && grow(std::views::reverse(links_))) {
     }
     std::vector<FilterableColumn> found;
     for (const auto& [scan, grouped] : scans_) {
