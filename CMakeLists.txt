@@ -15,6 +15,7 @@ endif()
 project(Crosswind VERSION 0.1.0 LANGUAGES C CXX)
 
 option(CROSSWIND_SANITIZE "Build with ASan, UBSan and assertions" OFF)
+option(CROSSWIND_FUZZ "Instrument for libFuzzer, and link the fuzz target" OFF)
 option(CROSSWIND_TESTS "Build the C++ tests and benchmarks" ON)
 
 include(cmake/compiler.cmake)

@@ -30,3 +30,12 @@ foreach(script ${scripts})
   cmake_path(GET script STEM name)
   add_test(NAME sqllogictest/${name} COMMAND sqllogictest ${script})
 endforeach()
+
+# Every build compiles the fuzz target, so that it keeps up. Only `make fuzz` links it.
+add_library(sql_fuzz_target OBJECT fuzz/sql_fuzzer.cpp)
+target_link_libraries(sql_fuzz_target PUBLIC crosswind_sql)
+if(CROSSWIND_FUZZ)
+  add_executable(sql_fuzzer)
+  target_link_libraries(sql_fuzzer PRIVATE sql_fuzz_target)
+  target_link_options(sql_fuzzer PRIVATE -fsanitize=fuzzer)
+endif()
