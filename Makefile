@@ -9,6 +9,7 @@ LINT_PACKAGES := clang-format-19 clang-tidy-19
 SANITIZER_PACKAGES := libclang-rt-19-dev
 
 JOBS ?= $(shell nproc)
+FUZZ_SECONDS ?= 600
 PYTHON := .venv/bin/python
 CONFIGURE := cmake -S . -G Ninja -DPython_EXECUTABLE="$(CURDIR)/$(PYTHON)"
 CTEST := ctest --parallel $(JOBS) --output-on-failure --no-tests=error --test-dir
@@ -26,7 +27,7 @@ if [ -n "$$missing" ]; then \
 	$(APT) update && $(APT) install -y --no-install-recommends $$missing; fi
 endef
 
-.PHONY: all demo test validate sanitize bench lint packages everything
+.PHONY: all demo test validate check fuzz sanitize bench lint packages everything
 .NOTPARALLEL:
 
 # .venv/bin/crosswind and .venv/bin/python, ready to use.
@@ -46,6 +47,19 @@ test: everything
 # Takes several minutes.
 validate: all
 	$(PYTHON) tests/python/validate.py build/validation
+
+# Generated queries against DuckDB. Options go in ARGS, as in: make check ARGS='--seed 1'
+check: all
+	.venv/bin/crosswind check --queries 100000 --workers $(JOBS) $(ARGS)
+
+# The corpus grows from run to run. An input that fails is left in build-fuzz/.
+fuzz: .venv/installed
+	$(call install,$(SANITIZER_PACKAGES))
+	$(CONFIGURE) -B build-fuzz -DCROSSWIND_SANITIZE=ON -DCROSSWIND_FUZZ=ON
+	cmake --build build-fuzz --parallel $(JOBS) --target sql_fuzzer
+	$(PYTHON) tests/fuzz/prepare.py build-fuzz
+	cd build-fuzz && tests/sql_fuzzer -dict=sql.dict -max_len=4096 -timeout=20 \
+		-max_total_time=$(FUZZ_SECONDS) corpus
 
 sanitize: .venv/installed
 	$(call install,$(SANITIZER_PACKAGES))

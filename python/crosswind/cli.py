@@ -4,6 +4,7 @@ Each command imports what it needs itself, so that `crosswind sql` does not wait
 and peer libraries.
 """
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -14,7 +15,7 @@ from crosswind.connection import connect
 from crosswind.errors import Error, UsageError
 from crosswind.output import Format, print_result
 from crosswind.script import statements_of
-from crosswind.settings import parse_assignments
+from crosswind.settings import parse_assignments, resolve_settings
 
 FAILURE, BAD_USAGE = 1, 2
 
@@ -27,6 +28,9 @@ app = typer.Typer(
 
 ScaleFactor = Annotated[float, typer.Option("--sf", help="Scale factor of a built-in workload.")]
 ResultFolder = Annotated[Path, typer.Option("--out", file_okay=False, help="The result folder.")]
+Assignments = Annotated[
+    list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A setting; repeatable.")
+]
 
 
 @app.command()
@@ -66,9 +70,7 @@ def sql(
     file: Annotated[
         Path | None, typer.Option("-f", exists=True, dir_okay=False, help="A file of statements.")
     ] = None,
-    assignments: Annotated[
-        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A setting; repeatable.")
-    ] = None,
+    assignments: Assignments = None,
     output: Annotated[Format, typer.Option("--format", help="How rows are shown.")] = Format.TABLE,
 ) -> None:
     """Run SQL from -c, -f or a pipe, or else open a shell."""
@@ -106,6 +108,30 @@ def report(folder: Annotated[Path, typer.Argument(help="A sweep's result folder.
     from crosswind.report.page import write_report
 
     print(f"Report: {write_report(folder).resolve()}")
+
+
+@app.command()
+def check(
+    queries: Annotated[int, typer.Option(min=1, help="How many to generate.")] = 2000,
+    seed: Annotated[int, typer.Option(help="The same seed gives the same queries.")] = 0,
+    assignments: Assignments = None,
+    postgres: Annotated[
+        str | None, typer.Option(metavar="DSN", help="A PostgreSQL server to settle disputes.")
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="Processes; one per core if left out.")
+    ] = None,
+) -> None:
+    """Compare generated queries with DuckDB, under drawn settings and those that --set pins."""
+    from crosswind.check.report import report_lines
+    from crosswind.check.run import Options, run_check
+
+    settings = parse_assignments(assignments or [])
+    resolved = resolve_settings(settings)
+    options = Options(queries, seed, {name: resolved[name] for name in settings}, postgres)
+    tally = run_check(options, workers or len(os.sched_getaffinity(0)))
+    print(*report_lines(tally), sep="\n")
+    raise typer.Exit(FAILURE if tally.failures else 0)
 
 
 def show_results(folder: Path) -> bool:

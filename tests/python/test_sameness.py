@@ -142,3 +142,8 @@ def test_agrees_with_brute_force(duck):
             assert verdict == (answer in allowed), (query, answer)
             verdicts[verdict] += 1
     assert verdicts[False] > 20
+
+
+def test_intervals_compare_by_their_length(difference):
+    assert difference("select interval '1 day'", "select interval '24 hours'") is None
+    assert difference("select interval '1 day'", "select interval '25 hours'") is not None

@@ -141,12 +141,25 @@ def common_type(left: pa.DataType, right: pa.DataType) -> pa.DataType | None:
         return pa.timestamp("us")
     if all(kind in (pa.string(), pa.large_string(), pa.string_view()) for kind in pair):
         return pa.large_string()
+    if all(kinds.is_interval(kind) or kinds.is_duration(kind) for kind in pair):
+        return pa.duration("us")
     return left if left == right else None
 
 
 def convert(column: pa.ChunkedArray, common: pa.DataType) -> pa.ChunkedArray:
+    if pa.types.is_interval(column.type):
+        return pa.chunked_array([[length_of(each) for each in column.to_pylist()]], common)
     # Arrow's safe cast refuses the integers that a double holds only approximately.
     return column.cast(common, safe=not pa.types.is_floating(common))
+
+
+def length_of(interval: pa.MonthDayNano | None) -> int | None:
+    """In microseconds. SQL holds `1 day` and `24 hours` equal, so a grouping may give either."""
+    if interval is None:
+        return None
+    return int(
+        (interval.months * 30 + interval.days) * 86_400 * 10**6 + interval.nanoseconds // 1000
+    )
 
 
 def show_row(table: pa.Table, row: int) -> str:

@@ -1,0 +1,1 @@
+"""`crosswind check`: generated queries, under drawn settings, against DuckDB."""

@@ -1,0 +1,45 @@
+"""Settings drawn from the engine's declarations, so that a new setting is checked by itself."""
+
+from collections.abc import Callable
+from random import Random
+
+import _crosswind
+from _crosswind import Setting, SettingKind
+from crosswind.errors import InternalError
+
+Configuration = dict[str, str]  # The settings that are not left at their defaults.
+
+# Values that are worth trying, for the settings that declare a range.
+AMOUNTS = {
+    "search_budget": ["0", "3", "100000", "100000"],
+    "batch_size": ["1", "2", "3", "7", "64", "1000", "1024", "4096"],
+    "morsel_size": ["1", "5", "64", "1000", "65536", "65536"],
+    "threads": ["1", "1", "2", "3"],
+    # Enough for any query here: running out of memory or time is a failure.
+    "memory_limit": ["4GiB", "80%"],
+    "timeout": ["none", "1h"],
+}
+
+# Choices are equally likely, but for these. Compiling takes several times as long as all the rest.
+WEIGHTS = {("executor", "jit"): 0.15}
+
+
+def draw_configuration(random: Random) -> Configuration:
+    drawn = {setting: rule_for(setting)(random) for setting in _crosswind.all_settings()}
+    return {setting.name: value for setting, value in drawn.items() if value != setting.default}
+
+
+def rule_for(setting: Setting) -> Callable[[Random], str]:
+    if setting.name in AMOUNTS:
+        return lambda random: random.choice(AMOUNTS[setting.name])
+    if setting.kind is SettingKind.CHOICE:
+        weights = [WEIGHTS.get((setting.name, choice), 1) for choice in setting.choices]
+        return lambda random: random.choices(setting.choices, weights)[0]
+    if setting.kind is SettingKind.NAMES:
+        return lambda random: ",".join(_subset(random, setting.choices))
+    raise InternalError(f"the setting '{setting.name}' needs values in AMOUNTS of {__name__}")
+
+
+def _subset(random: Random, names: list[str]) -> list[str]:
+    share = random.choice([0, 0, 0.05, 0.2, 0.5, 1])
+    return [name for name in names if random.random() < share]

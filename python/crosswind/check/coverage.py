@@ -1,0 +1,63 @@
+"""What a query made the engine do, read from its profile."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import _crosswind
+from crosswind.connection import connect
+
+Feature = tuple[str, str]  # A heading of the report, and a name under it.
+
+OPERATOR, REWRITE, CHOICE, EXECUTOR = "Operator", "Rewrite", "Run-time choice", "Executor"
+
+# The engine does not list its operators. One that is missing here is still counted if it runs.
+OPERATORS = [
+    *"Scan Values SharedScan Filter Map Aggregate Sort Limit Window UnionAll Fetch".split(),
+    *"RecursiveUnion LastRound Repeat".split(),
+    "Sort, top-k",
+    "HashJoin without keys",
+    *(f"HashJoin {kind}, build right" for kind in "inner left full semi anti mark single".split()),
+    *(f"HashJoin {kind}, build left" for kind in "left full semi anti".split()),
+]
+
+
+def expected_features() -> list[Feature]:
+    with connect() as connection:
+        passes = connection.sql("select 1").profile["optimizer"]["passes"]
+    [executor] = (setting for setting in _crosswind.all_settings() if setting.name == "executor")
+    return [
+        *((OPERATOR, name) for name in OPERATORS),
+        *((REWRITE, step["name"]) for step in passes),
+        *((EXECUTOR, name) for name in executor.choices),
+    ]
+
+
+def features_of(profile: dict[str, Any]) -> frozenset[Feature]:
+    plan = profile["plan"]
+    features = {
+        (REWRITE, step["name"]) for step in profile["optimizer"]["passes"] if step["changed"]
+    }
+    features |= {(EXECUTOR, pipeline["executor"]) for pipeline in plan["pipelines"]}
+    pending = [plan["root"], *plan["shared"]]
+    while pending:
+        node = pending.pop()
+        features.update(_operator_features(node))
+        pending += node["inputs"]
+    return frozenset(features)
+
+
+def _operator_features(node: dict[str, Any]) -> Iterator[Feature]:
+    name = node["operator"]
+    if name == "HashJoin":
+        yield OPERATOR, f"{name} {node['kind'].lower()}, build {node['build']}"
+        if "keys" not in node:
+            yield OPERATOR, f"{name} without keys"
+    else:
+        yield OPERATOR, f"{name}, top-k" if name == "Sort" and "limit" in node else name
+    for subject, choice in node["choices"].items():
+        yield CHOICE, f"{name} {subject}: {choice}"
+    counters = node["counters"]
+    if counters.get("partitions_read", 0) < counters.get("partitions", 0):
+        yield CHOICE, f"{name} skips partitions"
+    if counters.get("rows_dropped_by_join_filters"):
+        yield CHOICE, f"{name} drops rows by a join filter"

@@ -1,0 +1,32 @@
+"""A run's tally as text."""
+
+from collections.abc import Iterable, Iterator
+
+from crosswind.check.coverage import CHOICE, EXECUTOR, OPERATOR, REWRITE, expected_features
+from crosswind.check.judge import Verdict
+from crosswind.check.run import Tally
+
+
+def report_lines(tally: Tally) -> Iterator[str]:
+    for failure in tally.failures:
+        finding = failure.finding
+        yield f"-- Query {failure.number}: {finding.verdict.value}: {finding.detail}"
+        yield failure.script or ""
+    counts = dict.fromkeys(expected_features(), 0) | tally.features
+    for heading in (OPERATOR, CHOICE, REWRITE, EXECUTOR):
+        rows = sorted((name, count) for (group, name), count in counts.items() if group == heading)
+        yield from _table(heading, rows)
+    yield from _table("Verdict", ((verdict.value, tally.verdicts[verdict]) for verdict in Verdict))
+    if never := [name for (_, name), count in counts.items() if count == 0]:
+        yield f"Never fired: {'; '.join(never)}"
+    total = tally.verdicts.total()
+    yield (
+        f"{total:,} queries, {tally.with_rows:,} ({tally.with_rows / total:.0%}) with rows, "
+        f"{len(tally.failures):,} failed."
+    )
+
+
+def _table(heading: str, rows: Iterable[tuple[str, int]]) -> Iterator[str]:
+    yield f"Queries  {heading}"
+    yield from (f"{count:>7,}  {name}" for name, count in rows)
+    yield ""

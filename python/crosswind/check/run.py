@@ -1,0 +1,134 @@
+"""A run is rounds of queries, each round on a database of its own, spread over worker processes.
+
+Everything about a query follows from the seed and its number, whichever worker gets it.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, field
+from functools import partial
+from multiprocessing.util import Finalize
+from random import Random
+
+from crosswind.check.configurations import Configuration, draw_configuration
+from crosswind.check.coverage import Feature
+from crosswind.check.database import statements_for
+from crosswind.check.engines import Crosswind, DuckDB, PostgreSQL
+from crosswind.check.generate.queries import generate_query
+from crosswind.check.generate.tables import generate_database
+from crosswind.check.isolation import PROCESSES, Isolated
+from crosswind.check.judge import Case, Engines, Finding, Trial, Verdict
+from crosswind.check.shrink import shrink
+from crosswind.progress import tracked
+from crosswind.quoting import literal
+
+ROUND_QUERIES = 250
+SHRUNK_PER_ROUND = 2  # One fault can fail many queries, and shrinking takes seconds.
+
+
+@dataclass(frozen=True)
+class Options:
+    queries: int
+    seed: int = 0
+    pinned: Configuration = field(default_factory=dict)
+    postgres: str | None = None
+
+
+@dataclass(frozen=True)
+class Failure:
+    number: int
+    finding: Finding
+    script: str | None  # If it was shrunk.
+
+
+@dataclass
+class Tally:
+    verdicts: Counter[Verdict] = field(default_factory=Counter)
+    features: Counter[Feature] = field(default_factory=Counter)  # By queries, not by runs.
+    with_rows: int = 0
+    failures: list[Failure] = field(default_factory=list)
+
+    def add(self, other: "Tally") -> None:
+        self.verdicts += other.verdicts
+        self.features += other.features
+        self.with_rows += other.with_rows
+        self.failures += other.failures
+
+
+def run_check(options: Options, workers: int) -> Tally:
+    if options.postgres is not None:
+        PostgreSQL(options.postgres)  # A server that will not do is refused before any work.
+    starts = range(0, options.queries, ROUND_QUERIES)
+    total = Tally()
+    pool = ProcessPoolExecutor(workers, PROCESSES, _start_worker, (options,))
+    try:
+        rounds = [pool.submit(_work, options, start) for start in starts]
+        with tracked(rounds, lambda _: f"{len(total.failures)} failures") as pending:
+            for finished in pending:
+                total.add(finished.result())
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return total
+
+
+def start_engines(options: Options) -> Engines:
+    postgres = options.postgres
+    return Engines(
+        Isolated(Crosswind, "crosswind"),
+        Isolated(DuckDB, "duckdb"),
+        None if postgres is None else Isolated(partial(PostgreSQL, postgres), "postgres"),
+    )
+
+
+_engines: Engines  # A worker's, which serve all of its rounds.
+
+
+def _start_worker(options: Options) -> None:
+    global _engines
+    _engines = start_engines(options)
+    Finalize(None, _engines.close, exitpriority=0)  # A worker ends without calling `atexit`.
+
+
+def _work(options: Options, start: int) -> Tally:
+    return check_round(_engines, options, start)
+
+
+def check_round(engines: Engines, options: Options, start: int) -> Tally:
+    tally = Tally()
+    failed = []
+    for number, case in cases_of_round(options, start):
+        trial = Trial(engines, case)
+        tally.verdicts[trial.finding.verdict] += 1
+        tally.features.update(trial.features)
+        tally.with_rows += trial.has_rows
+        if trial.finding.verdict.is_failure:
+            failed.append((number, case, trial.finding))
+            if not engines.crosswind.can_load(case.database):
+                break  # The rest of the round would only repeat this failure.
+    for number, case, finding in failed[:SHRUNK_PER_ROUND]:
+        small, found = shrink(engines, case, finding)
+        tally.failures.append(Failure(number, found, script_of(small)))
+    tally.failures += [
+        Failure(number, found, None) for number, _, found in failed[SHRUNK_PER_ROUND:]
+    ]
+    return tally
+
+
+def cases_of_round(options: Options, start: int) -> Iterator[tuple[int, Case]]:
+    database = generate_database(Random(f"{options.seed} database {start}"))
+    for number in range(start, min(start + ROUND_QUERIES, options.queries)):
+        query = generate_query(f"{options.seed} query {number}", database)
+        random = Random(f"{options.seed} settings {number}")
+        drawn = [{}, draw_configuration(random), draw_configuration(random)]
+        yield number, Case(database, query, [each | options.pinned for each in drawn])
+
+
+def script_of(case: Case) -> str:
+    """What `crosswind sql` needs to show the failure."""
+    statements = statements_for(case.database, "crosswind")
+    for position, configuration in enumerate(case.configurations):
+        statements += ["reset all"] if position > 0 else []
+        statements += [f"set {name} = {literal(value)}" for name, value in configuration.items()]
+        statements.append(case.query.node.sql())
+    return "".join(f"{statement};\n" for statement in statements)
