@@ -236,7 +236,7 @@ Scalar Emitter::cast_from_float(const Scalar& input, Type type) {
                               {Immediate{primitives::pack(input.shape.type)},
                                Immediate{primitives::pack(type)}, input.value},
                               input.valid, out_of_range(type));
-  return integer(value, input.valid, type.range(), type);
+  return limit(integer(value, input.valid, kWhole.range(), kWhole), type);
 }
 
 Scalar Emitter::cast_text(const Scalar& input, Type type) {

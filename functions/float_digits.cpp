@@ -17,7 +17,7 @@ Int128 to_decimal(Type from, Type to, double value, bool& failed) noexcept {
   Int128 stored = 0;
   if (std::abs(scaled - nearest) + doubt < 0.5) {
     stored = static_cast<int64_t>(nearest);
-    failed = !to.range().contains(stored);
+    failed = false;
   } else {
     TextBuffer text;
     constexpr auto kNotation = std::chars_format::scientific;
@@ -25,7 +25,7 @@ Int128 to_decimal(Type from, Type to, double value, bool& failed) noexcept {
         from == kDouble && std::abs(scaled) >= 1e15
             ? std::to_chars(text.begin(), text.end(), value, kNotation).ptr
             : std::to_chars(text.begin(), text.end(), value, kNotation, trusted - 1).ptr;
-    failed = !parse_stored(to, {text.cbegin(), end}, stored);
+    failed = !parse_stored({to.id, kMaxDecimalDigits, to.scale}, {text.cbegin(), end}, stored);
   }
   return failed ? 0 : stored;
 }

@@ -15,14 +15,6 @@ namespace {
 // Shorter runs cost a scan more to walk than they save it in bytes.
 constexpr size_t kMinAverageRun = 32;
 
-uint8_t width_for(UInt128 greatest) {
-  uint8_t width = 0;
-  while (width < 16 && greatest >> (8 * width) != 0) {
-    width = std::max(1, 2 * width);
-  }
-  return width;
-}
-
 // The arrays of a chunk are read-only to all but the encoder that has just allocated them.
 template <class T>
 T* writable(const T* array) {
@@ -197,13 +189,7 @@ class Encoder {
     header.has_nulls = valid_ != nullptr;
     result_.chunk = allocate_chunk(header, budget_);
     const ColumnChunk chunk = view_chunk(result_.chunk);
-    for (uint32_t first = 0; header.has_nulls && first < rows_; first += 64) {
-      uint64_t word = 0;
-      for (uint32_t bit = 0; bit < std::min(64U, rows_ - first); ++bit) {
-        word |= uint64_t{valid_[first + bit]} << bit;
-      }
-      writable(chunk.validity)[first / 64] = word;
-    }
+    mark_validity(chunk, 0, valid_, rows_);
     return chunk;
   }
 
@@ -219,7 +205,7 @@ class Encoder {
         run_ends.push_back(row);
       }
     }
-    ChunkHeader header{.base = range.min, .width = width_for(range.span())};
+    ChunkHeader header{.base = range.min, .width = packed_width(range.span())};
     if (run_ends.size() > most_runs) {
       header.encoding = Encoding::FrameOfReference;
       pack(allocate(header).integers, rows_, offset_at);
@@ -255,7 +241,7 @@ class Encoder {
     const ColumnChunk chunk = allocate({.strings = static_cast<uint32_t>(sorted.size()),
                                         .text_bytes = text_bytes(sorted),
                                         .encoding = Encoding::Dictionary,
-                                        .width = width_for(sorted.size() - 1)});
+                                        .width = packed_width(sorted.size() - 1)});
     pack(chunk.strings, sorted);
     pack(chunk.integers, rows_, [code = places.data()](size_t row) { return code[row]; });
   }
