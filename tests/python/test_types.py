@@ -1,5 +1,6 @@
 """REAL, TIME and INTERVAL through Arrow, CSV and storage."""
 
+import csv
 import random
 
 import pyarrow as pa
@@ -13,6 +14,11 @@ MICROS_PER_DAY = 86_400_000_000
 def length_of(interval):
     months, days, nanos = interval
     return (months * 30 + days) * MICROS_PER_DAY + nanos // 1000
+
+
+def text_of(interval):
+    months, days, nanos = interval
+    return f"{months} months {days} days {nanos // 1000} microseconds"
 
 
 def random_rows(count):
@@ -38,12 +44,17 @@ def random_rows(count):
 @pytest.mark.parametrize("executor", ["push", "pull", "jit"])
 def test_values_survive_text_and_storage(executor, tmp_path):
     rows = random_rows(3000)
+    with (tmp_path / "given.csv").open("w") as file:
+        for row in rows.to_pylist():
+            interval = row["i"] and text_of(row["i"])
+            csv.writer(file).writerow([row["id"], row["r"], row["t"], interval])
     with crosswind.connect(tmp_path / "db", executor=executor) as connection:
-        connection.register("given", rows)
         connection.sql(
-            f"""copy (select * from given) to '{tmp_path}/rows.csv';
-                create table kept (id integer, r real, t time, i interval);
-                copy kept from '{tmp_path}/rows.csv'"""
+            f"""create table given (id integer, r real, t time, i interval);
+                copy given from '{tmp_path}/given.csv';
+                create table kept as
+                select id, r::text::real as r, t::text::time as t, i::text::interval as i
+                from given"""
         )
     with crosswind.connect(tmp_path / "db", executor=executor) as connection:
         kept = connection.sql("select * from kept order by id").to_arrow()
