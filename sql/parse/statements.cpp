@@ -29,7 +29,7 @@ ast::Statement StatementGrammar::statement() {
   if (next_is_write()) {
     return write();
   }
-  if (next_is_any({"select", "with", "values", "("})) {
+  if (next_is_any({"select", "with", "values", "table", "("})) {
     return query();
   }
   if (next_is_any({"create", "drop"}) &&

@@ -9,12 +9,22 @@
 
 #include "engine/crosswind.h"
 
+// The C stream interface is meant to be declared by whoever uses it.
+struct ArrowArrayStream {
+  int (*get_schema)(ArrowArrayStream*, struct ArrowSchema*);
+  int (*get_next)(ArrowArrayStream*, struct ArrowArray*);
+  const char* (*get_last_error)(ArrowArrayStream*);
+  void (*release)(ArrowArrayStream*);
+  void* private_data;
+};
+
 namespace crosswind {
 namespace {
 
 using nlohmann::json;
 using testing::ElementsAre;
 using testing::HasSubstr;
+using testing::Pair;
 
 class Api : public testing::Test {
  protected:
@@ -85,6 +95,48 @@ TEST_F(Api, CopiedRowsAreThereAfterReopening) {
                        (folder_ / "rows.txt").string()));
   connection_ = Connection(Database(folder_ / "db"));
   EXPECT_EQ(single("select a from t where b is null"), "2");
+}
+
+TEST_F(Api, CopyToWritesATableOrAQuery) {
+  std::filesystem::create_directories(folder_);
+  const std::string path = folder_ / "rows.csv";
+  const auto written = [&](const std::string& source) {
+    const Result result =
+        connection_.sql(fmt::format("copy {} to '{}' (header false)", source, path));
+    EXPECT_TRUE(result.names().empty());
+    std::ifstream file(path);
+    return std::pair(*result.rows_changed(), std::string(std::istreambuf_iterator(file), {}));
+  };
+  connection_.sql("create table t (a, b) as values (1, 'x'), (2, 'y'); delete from t where a = 1");
+  EXPECT_THAT(written("t"), Pair(1, "2,y\n"));
+  EXPECT_THAT(written("public.t (b)"), Pair(1, "y\n"));
+  EXPECT_THAT(written("(select a from t union select 3 order by a desc)"), Pair(2, "3\n2\n"));
+}
+
+TEST_F(Api, ARegisteredTableIsTemporaryAndReadOnly) {
+  const auto register_rows = [&](const char* query) {
+    ArrowArrayStream stream;
+    connection_.sql(query).to_arrow(&stream);
+    connection_.register_table("r", &stream);
+  };
+  connection_.sql("create table r as select 0 as a; create temp table r as select 1 as a");
+  register_rows("select a + 1 as a from r");
+  connection_.sql("create view v as select * from r");
+  register_rows("select 9 as b, a + 1 as a from r");
+  EXPECT_EQ(single("select * from v"), "3");
+  EXPECT_THAT(error_of("delete from r", ErrorKind::Binding), HasSubstr("is registered"));
+  EXPECT_THROW(connection_.unregister_table("r"), Error);
+  connection_.sql("drop view v");
+  connection_.unregister_table("r");
+  EXPECT_EQ(single("select a from r"), "0");
+  EXPECT_THROW(connection_.unregister_table("r"), Error);
+}
+
+TEST_F(Api, ParametersReachWritesButNotViews) {
+  const std::vector<Value> seven = {Value::of(kInteger, 7)};
+  connection_.sql("create table t as select $1 as a; update t set a = a * $1 where a = $1", seven);
+  EXPECT_EQ(single("table t"), "49");
+  EXPECT_THROW(connection_.sql("create view v as select $1 as a", seven), Error);
 }
 
 TEST_F(Api, SettingsBelongToAConnection) {
