@@ -39,6 +39,13 @@ bool is_within_group(const ast::Expression& call) {
   return call.options && call.options->within_group;
 }
 
+// count(*), and count((a, b)).
+bool counts_rows(const ast::Expression& call) {
+  return call.text == "count" &&
+         (call.children[0].kind == ast::Kind::Row ||
+          (call.children[0].kind == ast::Kind::Star && call.children[0].qualifier.empty()));
+}
+
 void check_form(const ast::Expression& call, const AggregateSignature& signature) {
   using enum AggregateSignature::Order;
   const bool within_group = is_within_group(call);
@@ -139,9 +146,11 @@ ExprPtr QueryBinder::bind_fraction(const ast::Expression& call, Scope& scope) {
 AggregateCall QueryBinder::bind_aggregate_call(const ast::Expression& call, Scope& scope) {
   check_form(call, *find_aggregate(call.text));
   AggregateCall bound{call.text, call.distinct, is_within_group(call)};
-  if (call.text == "count" && call.children[0].kind == ast::Kind::Star &&
-      call.children[0].qualifier.empty()) {
-    bound.arguments = {{make_constant(Value::boolean(true)), call.position}};
+  if (counts_rows(call)) {
+    // A row is never NULL, so its fields matter only to DISTINCT.
+    bound.arguments = bind_each(call.children[0].children, scope);
+    bound.arguments.insert(bound.arguments.begin(),
+                           {make_constant(Value::boolean(true)), call.position});
   } else if (!bound.within_group) {
     bound.arguments = bind_each(call.children, scope);
   }

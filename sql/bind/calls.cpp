@@ -27,13 +27,19 @@ bool is_bloated(const ExprPtr& expanded, const Operands& arguments, bool has_sub
          expanded->nodes >= 2 * largest;
 }
 
-// (SELECT value), whose uses of the scope's columns start at `first_use`.
-ExprPtr as_subquery(const ExprPtr& value, std::string_view name, size_t first_use, Scope& scope,
-                    PlanBuilder& builder) {
+// (SELECT value). It takes in the scope's subqueries and uses of columns from the given ones on, so
+// that a CASE around it protects them all.
+ExprPtr as_subquery(const ExprPtr& value, std::string_view name, size_t first_subquery,
+                    size_t first_use, Scope& scope, PlanBuilder& builder) {
   for (ColumnUse& use : std::span(scope.uses).subspan(first_use)) {
     use.in_subquery = true;
   }
-  Projection row(builder, builder.one_row());
+  const auto first_inner = std::stable_partition(
+      scope.subqueries.begin() + static_cast<ptrdiff_t>(first_subquery), scope.subqueries.end(),
+      [](const Subquery& subquery) { return subquery.stage == Subquery::Stage::Windows; });
+  std::vector<Subquery> inner(first_inner, scope.subqueries.end());
+  scope.subqueries.erase(first_inner, scope.subqueries.end());
+  Projection row(builder, builder.join_all(builder.one_row(), inner));
   const ColumnRef column = row.add(value, name);
   scope.subqueries.push_back({Join{JoinKind::Single}, row.finish()});
   return make_column(column);
@@ -106,7 +112,7 @@ ExprPtr QueryBinder::bind_call(const ast::Expression& call, Scope& scope) {
   check_argument_count(call, macro->min_arguments, macro->max_arguments);
   ExprPtr expanded = macro->expand(arguments);
   return is_bloated(expanded, arguments, scope.subqueries.size() > earlier_subqueries)
-             ? as_subquery(expanded, name, earlier_uses, scope, builder_)
+             ? as_subquery(expanded, name, earlier_subqueries, earlier_uses, scope, builder_)
              : expanded;
 }
 

@@ -144,6 +144,7 @@ Source QueryBinder::with_unmatched_right(Source left_join, const ast::JoinedTabl
     }
     all.sources[0].push_back(matched.id);
     all.sources[1].push_back(unmatched.id);
+    column.any_case = column.matches_any_case();
     column.scan = nullptr;
     column.column = all.columns.emplace_back(builder_.column(column.name, matched.type));
   }
@@ -176,7 +177,9 @@ Source QueryBinder::join_using(const ast::JoinedTable& join, const std::vector<a
                         make_join(join.kind, left.node, right.node, make_and(equalities)));
   for (size_t i = 0; i < values.size(); ++i) {
     if (NamedColumn& merged = result.columns[i]; values[i]->kind != ExprKind::Column) {
-      merged = {.name = merged.name, .column = projection.add(values[i], merged.name)};
+      merged = {.name = merged.name,
+                .column = projection.add(values[i], merged.name),
+                .any_case = merged.matches_any_case()};
     }
   }
   result.node = projection.finish();

@@ -40,6 +40,9 @@ ColumnRef NamedColumn::read(PlanBuilder& builder) const {
   }
   const TableDefinition& definition = scan->table->definition;
   const ColumnDefinition& declared = definition.columns[index];
+  if (!declared.refusal.empty()) {
+    throw Error(ErrorKind::Unsupported, "{}", declared.refusal);
+  }
   const ColumnRef added = builder.column(
       scan->alias == definition.name ? declared.name : scan->alias + "." + declared.name,
       declared.type);
@@ -52,7 +55,9 @@ bool NamedColumn::is_of(std::string_view table_name, std::span<const std::string
          (path.size() < 2 || database == path.front());
 }
 
-bool NamedColumn::matches_any_case() const { return any_case; }
+bool NamedColumn::matches_any_case() const {
+  return scan ? scan->table->definition.columns[index].any_case : any_case;
+}
 
 const NamedColumn* Scope::find(std::string_view table, std::string_view name, Position position,
                                std::span<const std::string> path) const {

@@ -75,6 +75,32 @@ ast::Expression compared(Comparison comparison, Position where, ast::Expression 
   return node;
 }
 
+// A row IS NULL if all its fields are, and IS NOT NULL if none is.
+ast::Expression null_test(bool negated, Position where, ast::Expression input) {
+  const auto test = [&](ast::Expression value) {
+    return negated_if(negated, syntax_node(Kind::IsNull, where, std::move(value)));
+  };
+  if (input.kind != Kind::Row) {
+    return test(std::move(input));
+  }
+  ast::Expression all{Kind::And, where};
+  for (ast::Expression& field : input.children) {
+    all.children.push_back(test(std::move(field)));
+  }
+  return all;
+}
+
+ast::QueryPtr rows_of(std::vector<ast::Expression> values, Position where) {
+  auto query = std::make_unique<ast::Query>();
+  query->position = where;
+  auto& list = query->body.emplace<ast::ValuesList>();
+  for (ast::Expression& value : values) {
+    const Position position = value.position;
+    list.rows.push_back(syntax_node(Kind::Row, position, std::move(value)));
+  }
+  return query;
+}
+
 }  // namespace
 
 ast::Expression Grammar::expression(Precedence floor) {
@@ -181,7 +207,23 @@ ast::Expression Grammar::comparison(ast::Expression left) {
 ast::Expression Grammar::any(ast::Expression left, Comparison comparison, Position where) {
   ast::Expression node = syntax_node(Kind::Any, where, std::move(left));
   node.detail = comparison;
-  node.query = query_in_parentheses();
+  if (!next_is("array", 1) || !next_is("[", 2)) {
+    node.query = query_in_parentheses();
+    return node;
+  }
+  // An array is no value here, but only a way to write a list.
+  std::vector<ast::Expression> values = parenthesized([&] {
+    accept("array", "[");
+    std::vector<ast::Expression> list = expression_list();
+    expect("]");
+    return list;
+  });
+  if (comparison == Comparison::Equal) {
+    node.kind = Kind::InList;
+    std::ranges::move(values, std::back_inserter(node.children));
+  } else {
+    node.query = rows_of(std::move(values), where);
+  }
   return node;
 }
 
@@ -190,7 +232,7 @@ ast::Expression Grammar::is_test(ast::Expression left) {
   const bool short_form = !accept("is");
   const bool negated = accept(short_form ? "notnull" : "not");
   if (short_form ? negated || accept("isnull") : accept("null") || accept("unknown")) {
-    return negated_if(negated, syntax_node(Kind::IsNull, where, std::move(left)));
+    return null_test(negated, where, std::move(left));
   }
   if (accept("distinct", "from")) {
     return negated_if(!negated, compared(Comparison::NotDistinct, where, std::move(left),
