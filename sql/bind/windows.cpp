@@ -147,39 +147,31 @@ FrameBound QueryBinder::bind_range_bound(const ast::Frame::Bound& bound, const W
   const ast::Expression& offset = *bound.offset;
   const Position position = offset.position;
   const Type type = keys.order.size() == 1 ? keys.order[0].expression->type : kBoolean;
-  if (!type.is_number() && !type.is_temporal()) {
+  if (type == kBoolean || type == kVarchar) {
     fail_binding(position,
-                 "RANGE with an offset needs an ORDER BY of one number, date or timestamp");
+                 "RANGE with an offset needs an ORDER BY of one number, date, time or interval");
   }
   Scope scope{.clause = "a frame's offset"};
-  const auto moved = [&](const ExprPtr& from, bool upwards) {
-    if (is_interval(offset)) {
-      const Interval interval = bind_interval(offset, scope);
-      return shifted({from, position}, upwards ? interval : interval.negated());
-    }
-    const Operand distance = bind(offset, scope);
-    if (!resolve(distance, type)->type.is_number()) {
-      fail_binding(position, "a frame's offset must be a number or an interval");
-    }
-    return compute(upwards ? Arithmetic::Add : Arithmetic::Subtract, {from, position}, distance);
-  };
-
-  // The offset shows its sign in where it takes zero.
-  const ExprPtr step =
-      moved(make_constant(type.is_float() ? Value::parse(type, "0") : Value::of(type, 0)), true);
+  const ExprPtr distance = resolve(bind(offset, scope), type.is_number() ? type : kInterval);
+  if (!distance->type.is_number() && distance->type != kInterval) {
+    fail_binding(position, "a frame's offset must be a number or an interval");
+  }
   if (!scope.subqueries.empty()) {
     fail_unsupported(position, "subqueries in a frame's offset");
   }
-  const Value size = evaluate(step);
+  const Value size = evaluate(comparable(distance));
   if (size.is_null() ||
       (size.type().is_float() ? size.as_double() < 0 || !std::isfinite(size.as_double())
                               : size.as_integer() < 0)) {
     fail_binding(position, "a frame's offset must be finite, and neither negative nor NULL");
   }
-  const WindowKeys::Order& key = keys.order[0];
-  const ExprPtr limit =
-      moved(key.expression, (bound.kind == FrameBound::Kind::Following) != key.descending);
-  return {.kind = bound.kind, .key = make_cast(key.expression, limit->type), .limit = limit};
+  const WindowKeys::Order& order = keys.order[0];
+  // As an interval, a TIME does not go round the clock.
+  const ExprPtr key = make_cast(order.expression, type == kTime ? kInterval : type);
+  const bool upwards = (bound.kind == FrameBound::Kind::Following) != order.descending;
+  const ExprPtr limit = comparable(compute(upwards ? Arithmetic::Add : Arithmetic::Subtract,
+                                           {key, position}, {distance, position}));
+  return {.kind = bound.kind, .key = make_cast(comparable(key), limit->type), .limit = limit};
 }
 
 }  // namespace crosswind::sql
