@@ -145,10 +145,10 @@ TEST_F(Binder, ErrorsShowTheirPlaceAndTheNearestName) {
 }
 
 TEST_F(Binder, RefusesWhatWouldGrowTooLarge) {
-  std::string doubling = "id";
+  std::string doubling = "id > 0";
   std::string tall = "name";
-  for (int i = 0; i < 40; ++i) {
-    doubling = fmt::format("nullif({}, 1)", doubling);
+  for (int i = 0; i < 110; ++i) {
+    doubling = fmt::format("({}) between false and true", doubling);
     tall = fmt::format("concat({}, {})", tall, fmt::join(std::vector(99, 1), ", "));
   }
   EXPECT_THAT(error_of("select " + doubling + " from t"), HasSubstr("an expression may have"));
