@@ -6,6 +6,7 @@
 #include <arrow/c/abi.h>
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -14,8 +15,7 @@
 #include <memory>
 
 #include "engine/crosswind.h"
-
-namespace nb = nanobind;
+#include "python/python_values.h"
 
 namespace crosswind {
 namespace {
@@ -72,10 +72,83 @@ nb::capsule export_stream(const Result& result) {
           }};
 }
 
+// A list of `make(chunk, row)` for the first rows.
+template <class Make>
+nb::list list_rows(const Result& result, size_t most, Make make) {
+  nb::list list;
+  for (const Chunk& chunk : result.chunks()) {
+    for (size_t row = 0; row < chunk.rows && list.size() < most; ++row) {
+      list.append(make(chunk, row));
+    }
+    if (PyErr_CheckSignals() != 0) {
+      throw nb::python_error();
+    }
+  }
+  return list;
+}
+
+nb::list tuples_of(const Result& result) {
+  ObjectMaker make_object;
+  return list_rows(result, SIZE_MAX, [&](const Chunk& chunk, size_t row) {
+    nb::object tuple = checked(PyTuple_New(std::ssize(chunk.columns)));
+    for (size_t i = 0; i < chunk.columns.size(); ++i) {
+      PyTuple_SET_ITEM(tuple.ptr(), i, make_object(chunk.columns[i], row).release().ptr());
+    }
+    return tuple;
+  });
+}
+
+nb::list objects_of(const Result& result, size_t column) {
+  ObjectMaker make_object;
+  return list_rows(result, SIZE_MAX, [&](const Chunk& chunk, size_t row) {
+    return make_object(chunk.columns.at(column), row);
+  });
+}
+
+nb::list texts_of(const Result& result, size_t column, size_t most) {
+  return list_rows(result, most, [&](const Chunk& chunk, size_t row) {
+    const Value value = chunk.columns.at(column).at(row);
+    return value.is_null() ? std::nullopt : std::optional(value.to_string());
+  });
+}
+
+std::vector<std::string> type_names(const Result& result) {
+  std::vector<std::string> names;
+  for (const Type type : result.types()) {
+    names.push_back(type.to_string());
+  }
+  return names;
+}
+
+std::vector<Value> parameters_of(const nb::sequence& objects) {
+  std::vector<Value> values;
+  for (const nb::handle object : objects) {
+    try {
+      values.push_back(value_of(object));
+    } catch (const Error& error) {
+      throw Error(error.kind(), "parameter {}: {}", values.size() + 1, error.what());
+    }
+  }
+  return values;
+}
+
+void register_table(Connection& connection, const std::string& name, const nb::capsule& stream) {
+  auto* rows = static_cast<ArrowArrayStream*>(stream.data("arrow_array_stream"));
+  interruptible([&] {
+    connection.register_table(name, rows);
+    return true;
+  });
+}
+
 void bind_result(nb::module_& module) {
   nb::class_<Result>(module, "Result")
       .def("names", &Result::names)
+      .def("types", &type_names)
       .def("row_count", &Result::row_count)
+      .def("rows_changed", &Result::rows_changed)
+      .def("tuples", &tuples_of)
+      .def("objects", &objects_of)
+      .def("texts", &texts_of)
       .def("profile", &Result::profile)
       .def("export_stream", &export_stream);
 }
@@ -95,13 +168,17 @@ void bind_connection(nb::module_& module) {
              std::construct_at(self, database)->set_interrupt_check(interrupted);
            })
       .def("sql",
-           [](Connection& self, std::string_view text) {
-             return interruptible([&] { return self.sql(text); });
+           [](Connection& self, std::string_view text, const nb::sequence& objects) {
+             const std::vector<Value> parameters = parameters_of(objects);
+             return interruptible([&] { return self.sql(text, parameters); });
            })
       .def("plan",
-           [](Connection& self, std::string_view query) {
-             return interruptible([&] { return self.plan(query); });
+           [](Connection& self, std::string_view query, const nb::sequence& objects) {
+             const std::vector<Value> parameters = parameters_of(objects);
+             return interruptible([&] { return self.plan(query, parameters); });
            })
+      .def("register_table", &register_table)
+      .def("unregister_table", &Connection::unregister_table)
       .def("set", &Connection::set)
       .def("get", &Connection::get)
       .def("cancel", &Connection::cancel)
@@ -138,6 +215,7 @@ NB_MODULE(_crosswind, module) {
   // Objects that a daemon thread or a traceback still holds at exit are no news to a user.
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate_exception);
+  PyDateTime_IMPORT;
   bind_result(module);
   bind_connection(module);
   bind_settings(module);

@@ -3,16 +3,23 @@
 import json
 import os
 import threading
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import pyarrow as pa
 
 import _crosswind
+from crosswind import frames
 from crosswind.errors import Error
 from crosswind.settings import Value, resolve_settings
 
+if TYPE_CHECKING:
+    import pandas as pd
+    import polars as pl
+
 Folder = str | os.PathLike[str]
+Parameters = Sequence[object]
 
 
 class Result:
@@ -27,8 +34,18 @@ class Result:
         return self._native.names()
 
     @property
+    def types(self) -> list[str]:
+        """The SQL type of each column."""
+        return self._native.types()
+
+    @property
     def row_count(self) -> int:
         return self._native.row_count()
+
+    @property
+    def rows_changed(self) -> int | None:
+        """How many rows the statement wrote or deleted; None for one that does neither."""
+        return self._native.rows_changed()
 
     @cached_property
     def profile(self) -> dict[str, Any]:
@@ -40,7 +57,29 @@ class Result:
         return pa.RecordBatchReader.from_stream(self).read_all()
 
     def fetchall(self) -> list[tuple[Any, ...]]:
-        return list(zip(*(column.to_pylist() for column in self.to_arrow().columns), strict=True))
+        return self._native.tuples()
+
+    def texts(self, column: int, most_rows: int | None = None) -> list[str | None]:
+        """The values of the column at that position, as CAST to VARCHAR spells them."""
+        return self._native.texts(column, self.row_count if most_rows is None else most_rows)
+
+    def to_pandas(self) -> "pd.DataFrame":
+        return frames.to_pandas(self._for_frames())
+
+    def to_polars(self) -> "pl.DataFrame":
+        import polars as pl
+
+        return pl.DataFrame(self._for_frames())
+
+    def _for_frames(self) -> pa.Table:
+        """Frames have durations but no intervals, and need distinct names."""
+        columns = [
+            pa.array(self._native.objects(i), pa.duration("us")) if kind == "INTERVAL" else column
+            for i, (kind, column) in enumerate(
+                zip(self.types, self.to_arrow().columns, strict=True)
+            )
+        ]
+        return pa.table(columns, names=frames.distinct_names(self.columns))
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """The Arrow PyCapsule protocol, by which pandas, Polars and DuckDB can read the rows."""
@@ -57,15 +96,28 @@ class Connection:
         self._native: _crosswind.Connection | None = native
         self._turn = threading.RLock()
 
-    def sql(self, text: str) -> Result:
-        """Runs the statements in `text` to completion, and gives the result of the last."""
-        with self._turn:
-            return Result(self._open().sql(text))
+    def sql(self, text: str, parameters: Parameters = ()) -> Result:
+        """Runs the statements in `text` to completion, and gives the result of the last.
 
-    def plan(self, query: str) -> str:
+        The parameters are the values of $1, $2 and so on, or of each ? in turn.
+        """
+        with self._turn:
+            return Result(self._open().sql(text, listed(parameters)))
+
+    def plan(self, query: str, parameters: Parameters = ()) -> str:
         """The physical plan of a query, as JSON."""
         with self._turn:
-            return self._open().plan(query)
+            return self._open().plan(query, listed(parameters))
+
+    def register(self, name: str, frame: frames.ArrowStream) -> None:
+        """Makes a copy of the frame's rows a table of this connection, in place of any earlier one."""
+        stream = frames.stream_of(frame)
+        with self._turn:
+            self._open().register_table(name, stream)
+
+    def unregister(self, name: str) -> None:
+        with self._turn:
+            self._open().unregister_table(name)
 
     def setting(self, name: str) -> str:
         with self._turn:
@@ -94,6 +146,13 @@ class Connection:
         if (native := self._native) is None:
             raise Error("the connection is closed")
         return native
+
+
+def listed(parameters: Parameters) -> Parameters:
+    """A string is a sequence too, but of letters."""
+    if not isinstance(parameters, (list, tuple)):
+        raise TypeError(f"parameters are a list or a tuple, not a {type(parameters).__name__}")
+    return parameters
 
 
 class Database:

@@ -10,6 +10,7 @@
 #include <parquet/arrow/writer.h>
 
 #include "storage/arrow_export.h"
+#include "storage/external_rows.h"
 #include "storage/file_import.h"
 #include "tests/storage/fixtures.h"
 
@@ -179,6 +180,21 @@ TEST_F(Parquet, PartitionsAreFullAndInOrderWhateverTheRowGroups) {
     EXPECT_TRUE(values_of(partitions, 0, kInteger) == ids);
     EXPECT_TRUE(values_of(partitions, 1, kVarchar) == names);
   }
+}
+
+TEST_F(Parquet, AFileThatChangesUnderAQueryIsAnError) {
+  const auto table_of = [](const Values& values) { return exported({"x"}, {values}); };
+  const Values before = parse_all(kInteger, {"1", "2"});
+  save(table_of(before));
+  QueryContext context(settings_);
+  const ExternalRows early = read_parquet(path_, /*use_statistics=*/true, context);
+  const ExternalRows late = read_parquet(path_, /*use_statistics=*/true, context);
+  EXPECT_EQ(values_of(early.partitions, 0, kInteger), before);
+  save(table_of(parse_all(kInteger, {"2", "1", "7"})));
+  EXPECT_THAT(error_of([&] { late.partitions[0]->pin(0); }),
+              HasSubstr("changed while it was read"));
+  std::filesystem::remove(path_);
+  EXPECT_THAT(error_of([&] { late.partitions[0]->pin(0); }), HasSubstr("No such file"));
 }
 
 TEST_F(Parquet, BadFilesAreNamed) {
