@@ -110,7 +110,7 @@ class Connection:
             return self._open().plan(query, listed(parameters))
 
     def register(self, name: str, frame: frames.ArrowStream) -> None:
-        """Makes a copy of the frame's rows a table of this connection, in place of any earlier one."""
+        """Copies the frame's rows into a table of this connection, replacing any earlier one."""
         stream = frames.stream_of(frame)
         with self._turn:
             self._open().register_table(name, stream)

@@ -60,7 +60,7 @@ Source QueryBinder::bind_table_function(const ast::TableReference& table, Scope*
   }
   const auto text_of = [&](const ast::Expression& argument) {
     Scope scope{.clause = function.name};
-    const ExprPtr expr = bind_typed(argument, scope);
+    const ExprPtr expr = bind(argument, scope).expr;
     if (!scope.subqueries.empty()) {
       fail_unsupported(argument.position, fmt::format("subqueries in {}", function.name));
     }

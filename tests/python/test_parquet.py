@@ -69,7 +69,11 @@ QUERIES = [
         {"use_dictionary": False, "data_page_version": "2.0", "compression": "zstd"},
         {"dictionary_pagesize_limit": 8, "write_batch_size": 16, "data_page_size": 64},
         {"store_decimal_as_integer": True, "store_schema": False, "row_group_size": 2999},
-        {"use_deprecated_int96_timestamps": True, "write_statistics": False, "row_group_size": 2999},
+        {
+            "use_deprecated_int96_timestamps": True,
+            "write_statistics": False,
+            "row_group_size": 2999,
+        },
     ],
     ids=lambda options: "+".join(options) or "default",
 )
