@@ -155,8 +155,8 @@ inline Int128 micros_of(nb::handle timedelta) {
 
 // An instant with a time zone becomes its time in UTC, as it does in a file.
 inline Value timestamp_value(nb::handle object) {
-  if (object.not_equal(object)) {
-    return Value::null(kTimestamp);  // pandas.NaT
+  if (nb::cast<bool>(checked(PyObject_RichCompare(object.ptr(), object.ptr(), Py_NE)))) {
+    return Value::null(kTimestamp);  // Only pandas.NaT differs from itself.
   }
   const nb::object local = object.attr("replace")(nb::arg("tzinfo") = nb::none());
   const auto text = nb::cast<std::string>(local.attr("isoformat")(" ", "microseconds"));

@@ -100,7 +100,7 @@ def test_the_last_value_of_the_last_file_counts(con):
 @pytest.mark.parametrize(
     ("text", "message", "options", "rows"),
     [
-        ("1,2;3\n", "option delimiter", "delimiter => ';'", [("1,2", 3)]),
+        ("1,2|3\n", "option delimiter", "delimiter => '|'", [("1,2", 3)]),
         ("id,2020\n1,5\n", "option header", "header => true", [(1, 5)]),
         ("d\n1/2/2024\n", "DATE_ORDER", "date_order => 'mdy'", [(dt.date(2024, 1, 2),)]),
         ("d\n1/2/2024\n", 'line 2: in column "d"', "all_varchar => true", [("1/2/2024",)]),

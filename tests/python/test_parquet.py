@@ -188,7 +188,7 @@ def test_files_of_a_glob_are_matched_by_name(con):
         ("read_parquet('none-*.parquet')", "no file matches 'none-"),
         ("read_csv('file:///none.csv')", "only local files"),
         ("read_parquet('.')", "cannot read"),
-        ("read_parquet()", "takes one path"),
+        ("read_parquet('a', 'b')", "takes one path"),
         ("read_parquet(null)", "cannot be NULL"),
         ("read_parquet('x', header => true)", 'no option "header"'),
         ("read_csv('x', heder => true)", 'did you mean "header"'),
