@@ -12,6 +12,7 @@
 #include "storage/arrow_import.h"
 #include "storage/chunk_format.h"
 #include "storage/encode.h"
+#include "storage/parquet_values.h"
 
 namespace crosswind {
 namespace {
@@ -36,36 +37,40 @@ std::optional<Int128> integer_of(std::string bytes, const parquet::ColumnDescrip
   return value;
 }
 
+// Stores offset(0) to offset(count - 1), and says whether none is above `span`. Or-ing the borrows
+// of the subtractions vectorizes on any CPU, which comparing 64 bits does not.
+template <class Packed, class Unsigned, class Offset>
+bool pack_offsets(Packed* __restrict out, size_t count, Unsigned span, Offset offset) {
+  Unsigned borrows = 0;
+  for (size_t row = 0; row < count; ++row) {
+    const Unsigned value = offset(row);
+    borrows |= (~span & value) | (~(span ^ value) & (span - value));
+    out[row] = static_cast<Packed>(value);
+  }
+  return borrows >> (8 * sizeof(Unsigned) - 1) == 0;
+}
+
 // Stores each value's distance from the range's start at `first` and on. False if one lies outside.
+// The range is within that of T.
 template <class T>
-bool pack_within(const Column& batch, const Range& range, const PackedIntegers& packed,
-                 size_t first) {
+bool pack_within(std::span<const T> values, const bool* valid, const Range& range,
+                 const PackedIntegers& packed, size_t first) {
   using Unsigned = std::conditional_t<sizeof(T) <= 4, uint32_t,
                                       std::conditional_t<sizeof(T) == 8, uint64_t, UInt128>>;
-  const T* values = batch.values<T>().data();
-  const bool* valid = batch.validity();
-  const auto base = static_cast<Unsigned>(range.min);
   const auto span = static_cast<Unsigned>(range.span());
-  bool outside = false;
-  const auto for_each_offset = [&, rows = batch.size()](auto store) {
-    Unsigned greatest = 0;
-    for (size_t row = 0; row < rows; ++row) {
-      const Unsigned offset =
-          valid == nullptr || valid[row] ? static_cast<Unsigned>(values[row]) - base : 0;
-      greatest = std::max(greatest, offset);
-      store(row, offset);
-    }
-    outside = greatest > span;
+  const auto distance = [at = values.data(), base = static_cast<Unsigned>(range.min)](size_t row) {
+    return static_cast<Unsigned>(at[row]) - base;
   };
-  if (packed.width == 0) {
-    for_each_offset([](size_t, Unsigned) {});
-    return !outside;
-  }
-  with_width(packed.width, [&]<class Packed>(Packed) {
-    auto* out = static_cast<Packed*>(const_cast<void*>(packed.data)) + first;
-    for_each_offset([out](size_t row, Unsigned offset) { out[row] = static_cast<Packed>(offset); });
+  const auto distance_if_valid = [=](size_t row) { return valid[row] ? distance(row) : 0; };
+  std::vector<uint8_t> unused(packed.width == 0 ? values.size() : 0);
+  bool within = false;
+  with_width(std::max<size_t>(packed.width, 1), [&]<class Packed>(Packed) {
+    void* start = packed.width == 0 ? unused.data() : const_cast<void*>(packed.data);
+    Packed* out = static_cast<Packed*>(start) + (packed.width == 0 ? 0 : first);
+    within = valid == nullptr ? pack_offsets(out, values.size(), span, distance)
+                              : pack_offsets(out, values.size(), span, distance_if_valid);
   });
-  return !outside;
+  return within;
 }
 
 }  // namespace
@@ -207,6 +212,31 @@ Block ParquetChunk::read_nulls(uint32_t rows) const {
   return encode(all, nullptr).chunk;
 }
 
+// The usual case: the file's integers are ours. False if they are not, or if one is out of bounds,
+// for the general way to say why.
+template <class ParquetType>
+bool ParquetChunk::pack_as_stored(const ColumnChunk& chunk) const {
+  using Limits = std::numeric_limits<typename ParquetType::c_type>;
+  const parquet::ColumnDescriptor& column = *file_.metadata().schema()->Column(leaf_);
+  const UnitChange units(from_, type_);
+  if (column.physical_type() != ParquetType::type_num || type_ == kInterval ||
+      column.sort_order() != parquet::SortOrder::SIGNED || units.divisor * units.factor != 1 ||
+      !Range{Limits::min(), Limits::max()}.contains(range_)) {
+    return false;
+  }
+  ParquetValues<ParquetType> reader(file_, group_, leaf_, chunk.rows);
+  for (size_t first = 0; first < chunk.rows; first = reader.done()) {
+    const auto values = reader.next_values();
+    const bool* valid = reader.nulls() > 0 ? reader.validity() + first : nullptr;
+    if (!pack_within(values, valid, range_, chunk.integers, first)) {
+      return false;
+    }
+  }
+  check_nulls(chunk.rows, reader.nulls());
+  mark_validity(chunk, 0, reader.validity(), chunk.rows);
+  return true;
+}
+
 Block ParquetChunk::read_numbers(uint32_t rows) const {
   ChunkHeader header{.rows = rows, .encoding = Encoding::Plain, .has_nulls = may_have_nulls()};
   if (type_.is_float()) {
@@ -218,13 +248,16 @@ Block ParquetChunk::read_numbers(uint32_t rows) const {
   }
   Block block = allocate_chunk(header, nullptr);
   const ColumnChunk chunk = view_chunk(block);
+  if (pack_as_stored<parquet::Int32Type>(chunk) || pack_as_stored<parquet::Int64Type>(chunk)) {
+    return block;
+  }
   read_batches(rows, [&](size_t first, const Column& batch) {
     mark_validity(chunk, first, batch.validity(), batch.size());
     with_physical(type_.physical(), [&]<class T>(T) {
       if constexpr (std::is_same_v<T, double>) {
         std::ranges::copy(batch.values<T>(), const_cast<double*>(chunk.doubles) + first);
       } else if constexpr (!std::is_same_v<T, StringView>) {
-        if (!pack_within<T>(batch, range_, chunk.integers, first)) {
+        if (!pack_within(batch.values<T>(), batch.validity(), range_, chunk.integers, first)) {
           refute_statistics();
         }
       }

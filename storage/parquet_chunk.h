@@ -36,6 +36,8 @@ class ParquetChunk {
   void read_batches(uint32_t rows, Visitor visit) const;
   Block read_nulls(uint32_t rows) const;
   Block read_numbers(uint32_t rows) const;
+  template <class ParquetType>
+  bool pack_as_stored(const ColumnChunk& chunk) const;
   void check_nulls(uint32_t rows, size_t found) const;
   [[noreturn]] void refute_statistics() const;
   bool may_have_nulls() const { return nulls_ != 0; }

@@ -1,85 +1,18 @@
 // The VARCHAR chunks of a Parquet file, read below Arrow's arrays: that saves two copies of plain
 // text, and lets codes stay codes.
 #include <arrow/util/utf8.h>
-#include <parquet/column_reader.h>
 
 #include <algorithm>
-#include <utility>
 
 #include "storage/chunk_format.h"
 #include "storage/encode.h"
 #include "storage/parquet_chunk.h"
+#include "storage/parquet_values.h"
 
 namespace crosswind {
 namespace {
 
-constexpr size_t kBatchRows = 4096;
-
-// Reads a column in batches, with a value for every row: under a NULL, a zero.
-class TextReader {
- public:
-  TextReader(const ParquetFile& file, int group, int leaf, size_t rows)
-      : reader_(std::static_pointer_cast<parquet::ByteArrayReader>(
-            file.reader().parquet_reader()->RowGroup(group)->Column(leaf))),
-        valid_(rows),
-        rows_(rows) {}
-
-  size_t done() const { return done_; }
-  size_t nulls() const { return nulls_; }
-  // For all the rows so far.
-  const bool* validity() const { return nulls_ > 0 ? valid_.as<bool>() : nullptr; }
-
-  std::span<const parquet::ByteArray> next_texts() {
-    int64_t values = 0;
-    const int64_t rows =
-        reader_->ReadBatch(wanted(), levels_.data(), nullptr, texts_.data(), &values);
-    return spread(texts_.data(), values, rows);
-  }
-
-  std::span<const int32_t> next_codes() {
-    int64_t values = 0;
-    const int64_t rows = reader_->ReadBatchWithDictionary(
-        wanted(), levels_.data(), nullptr, codes_.data(), &values, &entries_, &entry_count_);
-    return spread(codes_.data(), values, rows);
-  }
-
-  // Known once some codes have been read.
-  std::span<const parquet::ByteArray> dictionary() const {
-    return {entries_, static_cast<size_t>(entry_count_)};
-  }
-
- private:
-  int64_t wanted() const { return static_cast<int64_t>(std::min(kBatchRows, rows_ - done_)); }
-
-  template <class T>
-  std::span<const T> spread(T* values, size_t count, size_t rows) {
-    bool* valid = valid_.as<bool>() + done_;
-    const auto promised = [&] { return std::count(levels_.data(), levels_.data() + rows, 1); };
-    if (rows == 0 || (count < rows && std::cmp_not_equal(promised(), count))) {
-      throw parquet::ParquetException("it has fewer values than it declares");
-    }
-    done_ += rows;
-    nulls_ += rows - count;
-    std::fill_n(valid, rows, true);
-    for (size_t row = rows; row > count;) {
-      --row;
-      valid[row] = levels_[row] == 1;
-      values[row] = valid[row] ? values[--count] : T{};
-    }
-    return {values, rows};
-  }
-
-  std::shared_ptr<parquet::ByteArrayReader> reader_;
-  std::vector<int16_t> levels_ = std::vector<int16_t>(kBatchRows);
-  std::vector<parquet::ByteArray> texts_{kBatchRows};
-  std::vector<int32_t> codes_ = std::vector<int32_t>(kBatchRows);
-  const parquet::ByteArray* entries_ = nullptr;
-  int32_t entry_count_ = 0;
-  Block valid_;
-  size_t rows_;
-  size_t done_ = 0;
-  size_t nulls_ = 0;
-};
+using TextReader = ParquetValues<parquet::ByteArrayType>;
 
 // A chunk with a row for each entry, so its codes translate the file's into sorted ones.
 Block sort_dictionary(std::span<const parquet::ByteArray> entries) {
@@ -174,7 +107,7 @@ Block ParquetChunk::read_plain_text(uint32_t rows) const {
   Block text(1 << 20);
   size_t size = 0;
   while (reader.done() < rows) {
-    for (const parquet::ByteArray& value : reader.next_texts()) {
+    for (const parquet::ByteArray& value : reader.next_values()) {
       if (size + value.len > INT32_MAX) {
         throw BadValue{0, "its row group has over 2 GiB of text; load the file with COPY"};
       }

@@ -5,6 +5,9 @@ import os
 import pexpect
 import pytest
 
+import crosswind
+from crosswind.output import Format, print_result
+
 PROMPT = "crosswind>"
 
 
@@ -54,3 +57,18 @@ def test_ctrl_c_cancels_the_statement_and_keeps_the_shell(start, endless_query):
     shell.delaybeforesend = 0.2
     enter(shell, "\x03", "cancelled")
     enter(shell, "select count(*) from lineitem;\r", "60175")
+
+
+@pytest.mark.parametrize(
+    ("output", "line"),
+    [
+        (Format.TABLE, " 0.1  13:30:00  1 mon 2 days  NaN"),
+        (Format.CSV, '0.1,13:30:00.000000,"1 mon 2 days",nan'),
+        (Format.JSON, '[{"real": 0.1, "t": "13:30:00", "i": "1 mon 2 days", "n": "NaN"}]'),
+    ],
+)
+def test_every_format_prints_reals_times_and_intervals(capfd, output, line):
+    query = """select 0.1::real as "real", time '13:30' as t, interval '1 month 2 days' as i,
+                      'NaN'::double as n"""
+    print_result(crosswind.connect().sql(query), output)
+    assert line in capfd.readouterr().out.splitlines()
