@@ -30,7 +30,9 @@ def stream_of(frame: ArrowStream) -> object:
 def from_pandas(frame: "pd.DataFrame") -> pa.Table:
     """Column by column, since the frame's own export fails whole for one odd column or name."""
     levels = [frame.index.get_level_values(i) for i in range(frame.index.nlevels)]
-    columns = [(level.name, level) for level in levels if level.name is not None]
+    columns: list[tuple[Any, Any]] = [
+        (level.name, level) for level in levels if level.name is not None
+    ]
     columns = [column for column in columns if column[0] not in frame.columns]
     columns += frame.items()
     return pa.table(
