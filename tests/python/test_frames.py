@@ -83,7 +83,7 @@ def test_pandas_in(con):
         (10, "a", None, None, dt.datetime(2020, 1, 2)),
         (20, None, 1.5, 2**62 + 1, None),
     ]
-    with pytest.raises(crosswind.Error, match=r"\"mixed\" of 't' .*object"):
+    with pytest.raises(crosswind.Error, match=r"\"mixed\" of .* type .*object"):
         con.sql("select * from t")
 
 
@@ -100,7 +100,7 @@ def test_polars_in(con):
     con.register("t", frame)
     rows = con.sql("select kind, level, x::varchar, nothing from t").fetchall()
     assert rows == [("a", "low", "NaN", None), (None, "low", None, None)]
-    with pytest.raises(crosswind.Error, match=r"\"items\" of 't' .*list"):
+    with pytest.raises(crosswind.Error, match=r"\"items\" of .* type .*list"):
         con.sql("select items from t")
 
 
