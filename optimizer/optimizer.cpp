@@ -32,7 +32,11 @@ constexpr Rewrite kPruneColumns{"prune_columns", rewrite::prune_columns};
 constexpr Rewrite kPushDownPredicates{"push_down_predicates", rewrite::push_down_predicates};
 
 constexpr Rewrite kLogicalRewrites[] = {
-    // First the plan is rid of what is only the way that the query was written. An unread column
+    // Only the keys that the query wrote compare as SQL does. Those that rewrites add must tell all
+    // values apart.
+    {"key_intervals_by_length", rewrite::key_intervals_by_length, true},
+
+    // Then the plan is rid of what is only the way that the query was written. An unread column
     // that can fail, or an alias, would otherwise stand in the way of everything below.
     kInlineSharedPlans,
     {"remove_needless_sorts", rewrite::remove_needless_sorts},

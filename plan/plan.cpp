@@ -186,11 +186,4 @@ std::string_view to_string(JoinKind kind) {
   return kNames[static_cast<size_t>(kind)];
 }
 
-std::string_view to_string(WindowFunction function) {
-  constexpr std::string_view kNames[] = {"row_number",  "rank",       "dense_rank", "percent_rank",
-                                         "cume_dist",   "ntile",      "lag",        "lead",
-                                         "first_value", "last_value", "nth_value",  "accumulate"};
-  return kNames[static_cast<size_t>(function)];
-}
-
 }  // namespace crosswind

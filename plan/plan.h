@@ -88,6 +88,5 @@ Operator with_expressions(Operator op, const std::function<ExprPtr(const ExprPtr
 ExprList predicates_of(const HashJoin& join);
 
 std::string_view to_string(JoinKind kind);
-std::string_view to_string(WindowFunction function);
 
 }  // namespace crosswind

@@ -18,6 +18,9 @@ struct Context {
   Estimator estimator;
 };
 
+// interval_keys.cpp
+void key_intervals_by_length(Context& context);
+
 // simplify.cpp
 void simplify_expressions(Context& context);
 void drop_null_checks(Context& context);

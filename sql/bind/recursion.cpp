@@ -63,6 +63,10 @@ Relation QueryBinder::bind_recursive(CommonTable& table) {
   }
   match_column_types(parts, "UNION");
   Relation start = parts.size() == 1 ? parts[0] : union_all(parts);
+  const std::vector<ast::Name>& aliases = table.definition->column_aliases;
+  for (size_t i = 0; i < std::min(aliases.size(), start.outputs.size()); ++i) {
+    start.outputs[i].name = aliases[i].text;
+  }
   for (int widenings = 0;; ++widenings) {
     start = with_wide_decimals(std::move(start), builder_);
     recursion.outputs = start.outputs;
