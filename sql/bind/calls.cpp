@@ -27,12 +27,27 @@ bool is_bloated(const ExprPtr& expanded, const Operands& arguments, bool has_sub
          expanded->nodes >= 2 * largest;
 }
 
+size_t height_of(const Node& node) {
+  size_t below = 0;
+  for (const NodePtr& input : node.inputs) {
+    below = std::max(below, height_of(*input));
+  }
+  return below + 1;
+}
+
 // (SELECT value). It takes in the scope's subqueries and uses of columns from the given ones on, so
-// that a CASE around it protects them all.
+// that a CASE around it protects them all. A tall one stays outside, since unnesting takes time
+// quadratic in the depth.
 ExprPtr as_subquery(const ExprPtr& value, std::string_view name, size_t first_subquery,
                     size_t first_use, Scope& scope, PlanBuilder& builder) {
   for (ColumnUse& use : std::span(scope.uses).subspan(first_use)) {
     use.in_subquery = true;
+  }
+  constexpr size_t kTall = 32;
+  for (size_t i = first_subquery; i < scope.subqueries.size(); ++i) {
+    if (height_of(*scope.subqueries[i].node) > kTall) {
+      first_subquery = i + 1;
+    }
   }
   const auto first_inner = std::stable_partition(
       scope.subqueries.begin() + static_cast<ptrdiff_t>(first_subquery), scope.subqueries.end(),
