@@ -21,7 +21,7 @@ AMOUNTS = {
 }
 
 # Choices are equally likely, but for these. Compiling takes several times as long as all the rest.
-WEIGHTS = {("executor", "jit"): 0.15}
+WEIGHTS = {("executor", "jit"): 0.1}
 
 
 def draw_configuration(random: Random) -> Configuration:

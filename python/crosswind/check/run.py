@@ -3,6 +3,8 @@
 Everything about a query follows from the seed and its number, whichever worker gets it.
 """
 
+import os
+import signal
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -88,6 +90,13 @@ def _start_worker(options: Options) -> None:
     global _engines
     _engines = start_engines(options)
     Finalize(None, _engines.close, exitpriority=0)  # A worker ends without calling `atexit`.
+    signal.signal(signal.SIGINT, _leave)
+
+
+def _leave(*_: object) -> None:
+    """On Ctrl-C. The pool would catch an exception, and hand the worker its next round."""
+    _engines.close()
+    os._exit(1)
 
 
 def _work(options: Options, start: int) -> Tally:

@@ -118,7 +118,7 @@ class Aggregates:
         distinct = optional("distinct " if self.over is NOTHING and draw.chance(0.15) else None)
         condition = None
         if draw.chance(0.15):
-            test = predicates.predicate(replace(self.scope, outer=()))
+            test = predicates.predicate(replace(self.scope, outer=(), calls=()))
             condition = Node(" filter (where {0})", (test,))
         tail = Node("{0}{1}", (optional(condition), self.over))
         return Node(form, (argument, distinct, tail), of, bound, duckdb=duckdb)

@@ -55,7 +55,9 @@ def body_of(
     draw = scope.draw
     source = source or sources.from_clause(scope)
     rows = scope.over(source)
-    conditions = [predicates.predicate(rows) for _ in range(draw.choice([0, 0, 1, 1, 1, 2]))]
+    conditions = [
+        predicates.predicate(rows) for _ in range(draw.choice([0, 0, 0, 0, 1, 1, 1, 1, 2]))
+    ]
     if draw.chance(0.75) and (correlation := predicates.link(draw, source.columns, scope.outer)):
         conditions = [correlation, *conditions[:1]]
     node = Node(" from {0}{1}", (source.node, listed(conditions, " and ", " where {0}")))

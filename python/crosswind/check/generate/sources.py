@@ -31,7 +31,7 @@ def primary(scope: Scope) -> Relation:
     if draw.chance(0.04):
         return (literal_rows if draw.chance(0.6) else series)(scope)
     tables = [table for table in draw.database if len(table.rows) <= scope.room]
-    weights = [1 if len(table.rows) > 1 else 0.2 for table in tables]
+    weights = [1 if len(table.rows) > 1 else 0.12 for table in tables]
     return scan(scope, draw.choices(tables, weights)[0])
 
 
