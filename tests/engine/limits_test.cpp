@@ -77,7 +77,7 @@ TEST_P(Generated, DeepExpressions) {
   EXPECT_EQ(sum_of(nested("case when ", "a", " = 1 then 1 else 2 end")), "3");
   // These repeat their arguments.
   EXPECT_EQ(sum_of(nested("abs(", "-a", ")")), "3");
-  EXPECT_EQ(single("select " + nested("nullif(", "sum(a)", ", 7)") + " from t"), "3");
+  EXPECT_EQ(single("select " + nested("nullif(", "sum(a)", ", 7)", 100) + " from t"), "3");
 }
 
 TEST_P(Generated, DeepQueries) {
