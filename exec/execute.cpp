@@ -1,9 +1,11 @@
 #include "exec/execute.h"
 
+#include "core/error.h"
 #include "exec/jit/jit_executor.h"
 #include "exec/pull/pull_executor.h"
 #include "exec/push/push_executor.h"
 #include "exec/steps/lowering.h"
+#include "exec/steps/sideways.h"
 
 namespace crosswind {
 
@@ -31,6 +33,28 @@ const Setting kExecutor = Setting::choice(
     "How pipelines run: push drives batches up from the source, pull asks for them through "
     "iterators, and jit compiles each pipeline to fused loops.");
 
+// Estimates are of these rows. A filter may have spared the query an error, which then leaves them
+// unknown.
+void count_rows_before_filters(const Execution& real) {
+  ExecutionProfile unfiltered;
+  Sideways none(real.threads(), unfiltered);
+  Execution execution{real.plan, real.context, real.executor, unfiltered, none, false};
+  try {
+    if (!real.profile.join_filters.empty()) {
+      collect_result(execution);
+    }
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::Data) {
+      throw;
+    }
+    return;
+  }
+  for (const auto& [node, counted] :
+       (real.profile.join_filters.empty() ? real.profile : unfiltered).operators) {
+    real.profile_of(*node).rows_before_filters = counted.rows;
+  }
+}
+
 }  // namespace
 
 std::vector<Chunk> execute(const Plan& plan, QueryContext& context, ExecutionProfile& profile) {
@@ -40,14 +64,22 @@ std::vector<Chunk> execute(const Plan& plan, QueryContext& context, ExecutionPro
 std::vector<Chunk> execute(const Plan& plan, const Executor& executor, QueryContext& context,
                            ExecutionProfile& profile) {
   const Stopwatch clock;
-  Execution execution{plan, context, executor, profile};
+  Sideways sideways(context.threads(), profile);
+  Execution execution{plan, context, executor, profile, sideways};
+  for (const TransferPass& pass : plan.transfer) {
+    run_transfer_pass(execution, pass);
+  }
   std::vector<Chunk> result = collect_result(execution);
+  sideways.report();
   profile.run_ms = clock.milliseconds() - profile.compile_ms;
+  if (context.settings().text(kProfile) == "thorough") {
+    count_rows_before_filters(execution);
+  }
   return result;
 }
 
 std::vector<const Setting*> execution_settings() {
-  return {&kExecutor, &kBatchSize, &kMorselSize, &kPruning};
+  return {&kExecutor, &kBatchSize, &kMorselSize, &kPruning, &kDisabledFilters, &kProfile};
 }
 
 }  // namespace crosswind

@@ -186,7 +186,7 @@ Plan rewrite_plan(Plan plan, QueryContext& context, OptimizerProfile& profile) {
 
 std::vector<const Setting*> optimizer_settings() {
   std::vector<const Setting*> settings = planner_settings();
-  settings.insert(settings.end(), {&kSip, &kDisabledRewrites});
+  settings.insert(settings.end(), {&kSip, &kSipCosting, &kDisabledRewrites});
   return settings;
 }
 

@@ -5,6 +5,7 @@
 #include "optimizer/bottomup/dphyp.h"
 #include "optimizer/bottomup/greedy.h"
 #include "optimizer/cost/join_tree.h"
+#include "optimizer/sideways/join_filters.h"
 #include "optimizer/topdown/cascades.h"
 #include "plan/properties.h"
 
@@ -106,7 +107,8 @@ class Planner {
   NodePtr order_joins(const NodePtr& tree, const ColumnSet& read_above) {
     const JoinGraph graph = build_join_graph(tree);
     SetEstimator estimates(graph, estimator_);
-    CostModel costs(graph, estimates, read_above);
+    CostModel costs(graph, estimates, read_above,
+                    context_.settings().text(kSipCosting) == "during");
     SearchSpace space(graph, costs, context_.settings().number(kSearchBudget), context_);
     const BestPlans best = search(space);
     profile_.counters["join_graphs"] += 1;

@@ -8,7 +8,8 @@
 
 namespace crosswind {
 
-// {"version": 1, "result": [names], "root": NODE, "shared": [NODE]}, and with a profile also
+// {"version": 1, "result": [names], "root": NODE, "shared": [NODE], "transfer": [NODE]}, and with a
+// profile also "join_filters" (see docs/sideways.md) and
 // "pipelines": [{"executor", "operators": [ids], "morsels", "compile_ms", "run_ms"}].
 // A NODE is {"id", "operator", its details, "estimated_rows", "inputs": [NODE]}, and with a profile
 // also has "rows", "time_ms", "memory_bytes", "counters" and "choices".

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <unordered_map>
@@ -27,7 +28,12 @@ class Details {
     add_table_columns(scan.columns);
     add_expressions("predicates", scan.predicates);
     for (const JoinFilterTarget& filter : scan.join_filters) {
-      json_["join_filters"].push_back(fmt::format("{} in f{}", labels_[filter.column], filter.id));
+      const auto label = [&](ColumnId id) { return labels_[id]; };
+      json_["join_filters"].push_back(
+          fmt::format("{} in f{}", tuple(filter.columns, label), filter.id));
+    }
+    if (scan.survivors) {
+      json_["survivors"] = *scan.survivors;
     }
   }
 
@@ -71,11 +77,15 @@ class Details {
     add_expressions("keys", predicates_of(HashJoin{.keys = join.keys}));
     add_expressions("residual", join.residual);
     add_mark(join.mark);
-    for (const JoinFilterSource& filter : join.join_filters) {
-      const JoinKey& key = join.keys[filter.key];
-      json_["join_filters"].push_back(fmt::format(
-          "f{} := {}", filter.id, text(join.build == Side::Left ? key.left : key.right)));
-    }
+    add_filters("join_filters", join.join_filters, [&](size_t key) {
+      return text(join.build == Side::Left ? join.keys[key].left : join.keys[key].right);
+    });
+  }
+
+  void operator()(const TransferPass& pass) {
+    json_["keeps_survivors"] = pass.row_id.has_value();
+    add_filters("builds", pass.join_filters,
+                [&](size_t key) { return labels_[pass.keys[key].id]; });
   }
 
   void operator()(const Aggregate& aggregate) {
@@ -153,6 +163,19 @@ class Details {
   std::string text(const Window::Output& output) const {
     return to_string(output, [&](ColumnId id) { return labels_[id]; });
   }
+  template <class Item, class Text>
+  static std::string tuple(const std::vector<Item>& items, const Text& text_of) {
+    std::vector<std::string> texts;
+    std::ranges::transform(items, std::back_inserter(texts), text_of);
+    return texts.size() == 1 ? texts[0] : fmt::format("({})", fmt::join(texts, ", "));
+  }
+  void add_filters(const char* field, const std::vector<JoinFilterSource>& filters,
+                   const std::function<std::string(size_t)>& key_text) {
+    for (const auto& [id, keys, bounds_only] : filters) {
+      json_[field].push_back(
+          fmt::format("f{} := {}{}", id, bounds_only ? "bounds of " : "", tuple(keys, key_text)));
+    }
+  }
   void add_sort_keys(const char* field, const std::vector<SortKey>& keys) {
     for (const SortKey& key : keys) {
       const char* nulls = key.nulls_first ? " NULLS FIRST" : " NULLS LAST";
@@ -209,6 +232,9 @@ class JsonWriter {
       number_namesakes(*shared);
     }
     number_namesakes(*plan.root);
+    for (const TransferPass& pass : plan.transfer) {
+      number_namesakes(*pass.scan);
+    }
   }
 
   Json write() {
@@ -221,7 +247,16 @@ class JsonWriter {
     for (const NodePtr& shared : plan_.shared) {
       json["shared"].push_back(write(*shared));
     }
+    json["transfer"] = Json::array();
+    for (const TransferPass& pass : plan_.transfer) {
+      json["transfer"].push_back(write(*pass.scan));
+      Details(labels_, json["transfer"].back())(pass);
+    }
     if (profile_ != nullptr) {
+      json["join_filters"] = Json::array();
+      for (const auto& [id, filter] : profile_->join_filters) {
+        json["join_filters"].push_back(write(id, filter));
+      }
       json["pipelines"] = Json::array();
       for (const PipelineProfile& pipeline : profile_->pipelines) {
         json["pipelines"].push_back(write(pipeline));
@@ -252,6 +287,9 @@ class JsonWriter {
       const OperatorProfile measured =
           found == profile_->operators.end() ? OperatorProfile{} : found->second;
       json["rows"] = measured.rows;
+      if (measured.rows_before_filters) {
+        json["rows_before_filters"] = *measured.rows_before_filters;
+      }
       json["time_ms"] = measured.time_ms;
       json["memory_bytes"] = measured.memory_bytes;
       json["counters"] = measured.counters;
@@ -262,6 +300,28 @@ class JsonWriter {
       json["inputs"].push_back(write(*input));
     }
     return json;
+  }
+
+  Json write(JoinFilterId id, const JoinFilterProfile& filter) const {
+    Json tests = Json::array();
+    for (const auto& [scan, kinds, counts] : filter.tests) {
+      tests.push_back({{"target", ids_.at(scan)},
+                       {"kinds", kinds},
+                       {"rows_in", counts.rows_in},
+                       {"rows_out", counts.rows_out},
+                       {"rows_passed_over", counts.rows_passed_over},
+                       {"pauses", counts.pauses}});
+      if (counts.first_paused_after) {
+        tests.back()["first_paused_after"] = *counts.first_paused_after;
+      }
+    }
+    return {{"id", id},
+            {"source", ids_.at(filter.source)},
+            {"kinds", filter.kinds},
+            {"keys", filter.keys},
+            {"bytes", filter.bytes},
+            {"build_ms", filter.build_ms},
+            {"tests", tests}};
   }
 
   Json write(const PipelineProfile& pipeline) const {

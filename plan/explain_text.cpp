@@ -53,6 +53,14 @@ void write_node(const Json& node, const std::string& branch, const std::string& 
   }
 }
 
+void write_line(std::string_view title, const Json& object, std::string& text) {
+  text += title;
+  for (const auto& [key, value] : object.items()) {
+    text += fmt::format(" {}={}", key, value.is_array() ? value.dump() : to_text(value));
+  }
+  text += "\n";
+}
+
 }  // namespace
 
 std::string plan_to_text(const Plan& plan, const ExecutionProfile* profile) {
@@ -63,12 +71,20 @@ std::string plan_to_text(const Plan& plan, const ExecutionProfile* profile) {
     text += fmt::format("Shared {}\n", i);
     write_node(json["shared"][i], "└─", "  ", text);
   }
-  for (const Json& pipeline : json.value("pipelines", Json::array())) {
-    text += "Pipeline";
-    for (const auto& [key, value] : pipeline.items()) {
-      text += fmt::format(" {}={}", key, value.is_array() ? value.dump() : to_text(value));
+  for (size_t i = 0; i < json["transfer"].size(); ++i) {
+    text += fmt::format("Transfer {}\n", i);
+    write_node(json["transfer"][i], "└─", "  ", text);
+  }
+  for (Json filter : json.value("join_filters", Json::array())) {
+    const Json tests = filter["tests"];
+    filter.erase("tests");
+    write_line("JoinFilter", filter, text);
+    for (const Json& test : tests) {
+      write_line("  Test", test, text);
     }
-    text += "\n";
+  }
+  for (const Json& pipeline : json.value("pipelines", Json::array())) {
+    write_line("Pipeline", pipeline, text);
   }
   return text;
 }

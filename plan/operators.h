@@ -26,22 +26,27 @@ struct TableColumn {
   size_t index = 0;  // In the table's definition.
 };
 
-// A join filter holds the values of one build key of a HashJoin. Any scan below the join's probe
-// side may use it to drop rows whose column is NULL or not among them, or may ignore it.
+// A join filter holds the values of some keys in the rows of a join's build side, or of a transfer
+// pass. A scan may use it to drop rows whose columns have a NULL or are not among those values.
 using JoinFilterId = uint32_t;
 
 struct JoinFilterSource {
   JoinFilterId id = 0;
-  size_t key = 0;  // In HashJoin::keys; one with NullMatch::Never.
+  std::vector<size_t> keys;  // Among those of the join, with NullMatch::Never, or of the pass.
+  bool bounds_only = false;  // It holds only their minimum and maximum.
 };
 
 struct JoinFilterTarget {
+  // What the scan may do about how well the filter works.
+  enum class Use : uint8_t { Fixed, Reordered, ReorderedAndPaused };
+
   JoinFilterId id = 0;
-  ColumnId column = 0;  // One of the scan's, comparable to the key without a cast.
-  // The scan must treat equal values alike, so it may not pause the filter: a grouping above would
-  // else give partial groups, on which an expression could fail.
-  bool steady = false;
+  std::vector<ColumnId> columns;  // Of the scan, each comparable to its key without a cast.
+  Use use = Use::Fixed;
 };
+
+// Names the rows of a table that the transfer passes so far have kept. They meet the predicates.
+using SurvivorsId = uint32_t;
 
 struct Scan {
   TablePtr table;
@@ -49,6 +54,7 @@ struct Scan {
   std::vector<TableColumn> columns;  // Including those that only the predicates read.
   ExprList predicates;
   std::vector<JoinFilterTarget> join_filters;
+  std::optional<SurvivorsId> survivors;  // It reads only those, once a pass has kept any.
 };
 
 // Literal rows, each value of its column's type. One row of no columns is a SELECT without FROM.

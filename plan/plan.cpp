@@ -1,5 +1,7 @@
 #include "plan/plan.h"
 
+#include <algorithm>
+
 namespace crosswind {
 namespace {
 
@@ -113,7 +115,7 @@ void for_each_column_read(const Operator& op, const std::function<void(ColumnId)
   visit_expressions(op, [&](const ExprPtr& expression) { visit_columns(*expression, visit); });
   if (const auto* scan = std::get_if<Scan>(&op)) {
     for (const JoinFilterTarget& filter : scan->join_filters) {
-      visit(filter.column);
+      std::ranges::for_each(filter.columns, visit);
     }
   } else if (const auto* aggregate = std::get_if<Aggregate>(&op)) {
     for (const ColumnRef& key : aggregate->keys) {

@@ -53,11 +53,20 @@ struct ResultColumn {
   ColumnRef column;
 };
 
+// A scan that runs before all joins, to make join filters for later passes and for the plan.
+struct TransferPass {
+  NodePtr scan;
+  std::vector<ColumnRef> keys;
+  std::vector<JoinFilterSource> join_filters;
+  std::optional<ColumnRef> row_id;  // If set, the rows that it gives become the scan's survivors.
+};
+
 struct Plan {
   NodePtr root;
   std::vector<ResultColumn> result;  // A column may occur more than once.
   // Sub-plans that SharedScans read. They are uncorrelated, and may read each other without cycles.
   std::vector<NodePtr> shared;
+  std::vector<TransferPass> transfer;  // In the order in which they run.
   ColumnNames names;
 };
 

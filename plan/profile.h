@@ -13,6 +13,8 @@ namespace crosswind {
 
 struct OperatorProfile {
   uint64_t rows = 0;  // That it gave.
+  // What it gives with no join filter at all, if that was measured.
+  std::optional<uint64_t> rows_before_filters;
   // Its own, summed over threads. A compiled loop counts for the last operator fused into it.
   double time_ms = 0;
   uint64_t memory_bytes = 0;
@@ -28,9 +30,35 @@ struct PipelineProfile {
   double run_ms = 0;  // By the clock.
 };
 
+// Of a step that may rest while it does not pay.
+struct StepCounts {
+  uint64_t rows_in = 0;
+  uint64_t rows_out = 0;
+  uint64_t rows_passed_over = 0;  // While it rested.
+  uint64_t pauses = 0;
+  std::optional<uint64_t> first_paused_after;  // Rows into the thread that paused it soonest.
+};
+
+struct JoinFilterProfile {
+  // A scan tests the minimum and maximum apart from the other kinds.
+  struct Test {
+    const Node* scan = nullptr;
+    std::string kinds;
+    StepCounts counts;
+  };
+
+  const Node* source = nullptr;
+  std::string kinds;
+  uint64_t keys = 0;  // Counting repeats.
+  uint64_t bytes = 0;
+  double build_ms = 0;
+  std::vector<Test> tests;
+};
+
 struct ExecutionProfile {
   std::map<const Node*, OperatorProfile> operators;  // One that never ran may be missing.
   std::vector<PipelineProfile> pipelines;
+  std::map<JoinFilterId, JoinFilterProfile> join_filters;
   double compile_ms = 0;
   double run_ms = 0;  // Everything but compiling.
 };

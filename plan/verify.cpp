@@ -20,6 +20,13 @@ class Verifier {
       declare_columns(*shared);
     }
     declare_columns(*plan_.root);
+    for (const TransferPass& pass : plan_.transfer) {
+      declare_columns(*pass.scan);
+      verify(pass.scan, {});
+      for (const ColumnRef key : pass.keys) {
+        check_read(key, analysis_.outputs(pass.scan));
+      }
+    }
     for (const NodePtr& shared : plan_.shared) {
       verify(shared, {});
     }

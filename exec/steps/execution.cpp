@@ -90,6 +90,11 @@ const Setting kPruning = Setting::choice(
     "Whether scans skip the partitions whose minimum and maximum rule out a predicate or a join "
     "filter.");
 
+const Setting kProfile = Setting::choice("profile", {"basic", "thorough"},
+                                         "With thorough, the profile also has figures that take "
+                                         "extra work, such as each operator's rows "
+                                         "before join filters, for which the query runs twice.");
+
 size_t Execution::morsel_size(size_t input_rows) const {
   constexpr size_t kWorthAThread = 2048;
   return std::min<size_t>(context.settings().number(kMorselSize),

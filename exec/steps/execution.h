@@ -9,13 +9,14 @@
 
 namespace crosswind {
 
-struct JoinFilter;
 struct Materialized;
 class Rounds;
+class Sideways;
 
 extern const Setting kBatchSize;
 extern const Setting kMorselSize;
 extern const Setting kPruning;
+extern const Setting kProfile;
 
 struct Execution {
   // Runs every morsel, in parallel, and adds what it measured to the profile.
@@ -33,7 +34,8 @@ struct Execution {
   QueryContext& context;
   const Executor& executor;
   ExecutionProfile& profile;
-  std::map<JoinFilterId, std::shared_ptr<const JoinFilter>> join_filters;
+  Sideways& sideways;
+  bool makes_join_filters = true;
   std::map<size_t, std::shared_ptr<const Materialized>> shared_results;
   std::optional<ColumnSet> shared_columns;
   // Set while any recursion runs.

@@ -1,8 +1,10 @@
 #include "exec/steps/join_build.h"
 
 #include <algorithm>
+#include <array>
 
 #include "exec/steps/lowering.h"
+#include "exec/steps/sideways.h"
 #include "exec/steps/unaligned.h"
 
 namespace crosswind {
@@ -24,74 +26,44 @@ size_t largest_input(const Node& node) {
   return rows;
 }
 
-// The least and greatest key in a bitmap that has some.
-Range range_of(const Bitmap& bitmap) {
-  const std::span<const uint64_t> words(bitmap.words(), bitmap.word_count());
-  const auto is_set = [](uint64_t word) { return word != 0; };
-  const auto first = std::ranges::find_if(words, is_set);
-  const auto last = std::find_if(words.rbegin(), words.rend(), is_set);
-  return {(first - words.begin()) * 64 + std::countr_zero(*first),
-          (words.rend() - last) * 64 - 1 - std::countl_zero(*last)};
-}
-
-// For a sole key, which a dense table holds as its offset from the least of `range`.
-ValueSet values_of(const JoinTable& table, const Range& range) {
-  if (table.rows() == 0) {
-    return {{1, 0}};
-  }
-  const Range keys = range_of(*table.bitmap());
-  const bool gapless = keys.span() + 1 == table.distinct_dense_keys();
-  return {
-      {range.min + keys.min, range.min + keys.max}, gapless ? nullptr : table.bitmap(), range.min};
-}
-
-// Where the build rows hold the key of a join filter: an Int64 counted from `origin`.
-struct FilterField {
-  JoinFilterId id;
-  size_t key;
-  Range range;
-  uint32_t offset;
+// Where the build rows hold what a join filter needs.
+struct FilterFields {
+  const JoinFilterSource& source;
+  FilterKeyShape shape;
+  uint32_t offset;  // Of the key: an Int64 counted from `origin`.
   int64_t origin;
+  std::optional<Field> bounded;
 };
 
-// What stands under a NULL gets in too, which a filter may allow.
-ValueSet values_of(Execution& execution, const RowStore& store, const FilterField& field,
-                   size_t probe_rows) {
-  const std::vector<RowSpan> spans = store.spans();
-  const size_t rows = total_rows(spans);
-  const Range& range = field.range;
-  ValueSet set{{INT64_MAX, INT64_MIN}, nullptr, range.min};
-  if (Bitmap::suits(range.span() + 1, rows, probe_rows)) {
-    set.bitmap = std::make_shared<Bitmap>(range.span() + 1, execution.budget());
-  } else {
-    set.bloom = std::make_shared<BloomFilter>(rows, execution.budget());
-  }
-  std::vector<Range> seen(execution.threads(), set.range);
-  for_each_span(execution, spans, store.stride(), [&](const RowSpan& span, size_t worker) {
-    int64_t least = INT64_MAX;
-    int64_t greatest = INT64_MIN;
-    const auto for_each_value = [&](auto insert) {
-      for_each_row(span, store.stride(), [&](Address row) {
-        const auto value = field.origin + read_at<int64_t>(row + field.offset);
-        least = std::min(least, value);
-        greatest = std::max(greatest, value);
-        insert(value);
-      });
-    };
-    if (set.bitmap) {
-      Bitmap::Writer writer(*set.bitmap);
-      for_each_value([&, origin = static_cast<int64_t>(range.min)](int64_t value) {
-        writer.insert(value - origin);
-      });
-    } else {
-      for_each_value([&](int64_t value) { set.bloom->insert(value); });
+// Calls `add` with the values of a field, some rows at a time.
+template <class T>
+void gather_field(RowSpan span, uint32_t stride, uint32_t offset, const auto& add) {
+  std::array<T, 512> values;
+  while (span.rows > 0) {
+    const size_t rows = std::min(span.rows, values.size());
+    for (size_t row = 0; row < rows; ++row) {
+      values[row] = read_at<T>(span.first + row * stride + offset);
     }
-    seen[worker] = seen[worker].hull({least, greatest});
-  });
-  for (const Range& part : seen) {
-    set.range = set.range.hull(part);
+    add(std::span(values).first(rows));
+    span.skip(rows, stride);
   }
-  return set;
+}
+
+// What stands under a NULL gets in too, which a filter may allow.
+void add_rows(FilterBuilder& builder, const FilterFields& fields, const RowSpan& span,
+              uint32_t stride, size_t worker) {
+  gather_field<int64_t>(span, stride, fields.offset, [&](std::span<int64_t> keys) {
+    std::ranges::for_each(keys, [origin = fields.origin](int64_t& key) { key += origin; });
+    builder.add(worker, keys);
+  });
+  const auto add_bounds = [&]<class T>(std::span<T> values) {
+    builder.add_bounds<T>(worker, values);
+  };
+  if (fields.bounded && fields.bounded->shape.type == kVarchar) {
+    gather_field<StringView>(span, stride, fields.bounded->offset, add_bounds);
+  } else if (fields.bounded) {
+    gather_field<double>(span, stride, fields.bounded->offset, add_bounds);
+  }
 }
 
 // Takes one join's build input through its stages.
@@ -107,7 +79,9 @@ class Builder {
     add_payload(needed);
     const uint32_t key_offset = layout_.align(4);
     add({Shape::of(kBigInt, false), key});
-    add_filter_fields(key_offset);
+    if (execution.makes_join_filters) {
+      add_filter_fields(key_offset);
+    }
     store_ = std::make_shared<RowStore>(execution, layout_.stride());
     store_->emit_append(stream_.program(), layout_, values_);
     stream_.run(store_);
@@ -178,17 +152,39 @@ class Builder {
   bool has_sole_key() const { return keys_.size() == 1 && build_.packing && !keeps_null_keys_; }
 
   void add_filter_fields(uint32_t key_offset) {
-    for (const auto& [id, key] : sides_.join.join_filters) {
-      const Shape& shape = keys_[key].shape;
+    for (const JoinFilterSource& source : sides_.join.join_filters) {
+      std::vector<Scalar> values;
+      for (const size_t key : source.keys) {
+        values.push_back(keys_[key]);
+        values.back().shape.type.scale =
+            std::max(sides_.keys[key].probe->type.scale, sides_.keys[key].build->type.scale);
+      }
+      const FilterKey key = FilterKey::of(stream_, std::move(values));
       if (has_sole_key()) {
         filter_fields_.push_back(
-            {id, key, shape.range, key_offset, static_cast<int64_t>(shape.range.min)});
-      } else if (shape.is_integer() && shape.physical() != Physical::Int128) {
-        const Slot value = stream_.program().convert(keys_[key].value, Physical::Int64);
+            {source, key.shape, key_offset, static_cast<int64_t>(key.shape.range.min)});
+      } else {
         filter_fields_.push_back(
-            {id, key, shape.range, add({Shape::of(kBigInt, false), value}).offset, 0});
+            {source, key.shape, add({Shape::of(kBigInt, false), key.key}).offset, 0,
+             key.bounded ? std::optional(build_.key_fields[source.keys[0]]) : std::nullopt});
       }
     }
+  }
+
+  JoinFilter make_filter(const FilterFields& fields) const {
+    const FilterKinds kinds = FilterKinds::allowed(execution_.context.settings(), fields.source);
+    const JoinTable& table = *build_.table;
+    if (has_sole_key() && table.is_dense() && table.rows() > 0 &&
+        (kinds.bitmap || fields.source.bounds_only)) {
+      return FilterBuilder::of_bitmap(fields.shape, kinds, table.bitmap(), table.rows());
+    }
+    const std::vector<RowSpan> spans = store_->spans();
+    FilterBuilder builder(fields.shape, kinds, {total_rows(spans), probe_rows_},
+                          execution_.threads(), execution_.budget());
+    for_each_span(execution_, spans, store_->stride(), [&](const RowSpan& span, size_t worker) {
+      add_rows(builder, fields, span, store_->stride(), worker);
+    });
+    return std::move(builder).finish();
   }
 
   void finalize(uint32_t key_offset) {
@@ -211,12 +207,11 @@ class Builder {
     fill_unmatched_row();
     build_.first_row_suffices = build_.first_row_suffices && (build_.packing || !hashes_collide());
     OperatorProfile& profile = execution_.profile_of(sides_.node);
-    for (const FilterField& field : filter_fields_) {
-      const JoinSides::Key& key = sides_.keys[field.key];
-      execution_.join_filters[field.id] = std::make_shared<JoinFilter>(JoinFilter{
-          table->is_dense() && has_sole_key() ? values_of(*table, field.range)
-                                              : values_of(execution_, *store_, field, probe_rows_),
-          std::max(key.probe->type.scale, key.build->type.scale)});
+    for (const FilterFields& fields : filter_fields_) {
+      const Stopwatch clock;
+      JoinFilter filter = make_filter(fields);
+      execution_.sideways.publish(fields.source.id, sides_.node, std::move(filter),
+                                  clock.milliseconds());
     }
     profile.counters["rows_built"] = table->rows();
     profile.choices["table"] = std::string(table->is_dense() ? "dense" : "hashed") +
@@ -256,7 +251,7 @@ class Builder {
   bool keeps_null_keys_ = false;
   RowLayout layout_;
   std::vector<Scalar> values_;
-  std::vector<FilterField> filter_fields_;
+  std::vector<FilterFields> filter_fields_;
   std::shared_ptr<RowStore> store_;
 };
 

@@ -1,8 +1,10 @@
 // Sets of integer keys, exact and approximate. Threads may insert at the same time.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <memory>
+#include <span>
 
 #include "core/hash.h"
 #include "core/memory.h"
@@ -54,6 +56,9 @@ class Bitmap {
     return (words()[key / 64] >> (key % 64) & 1) != 0;
   }
 
+  // The least and the greatest key; empty if there is none.
+  Range range() const;
+
   // Whether a bitmap is worth clearing for so many keys, given the rows that may be tested.
   static bool suits(UInt128 size, size_t keys, size_t tested_rows) {
     constexpr size_t kLargest = size_t{1} << 31;
@@ -82,6 +87,11 @@ class BloomFilter {
     const uint64_t hash = hash_value(key);
     return (bits_of(hash) & ~word_of(hash)) == 0;
   }
+  // Takes in the keys of a filter that is at least as large.
+  void insert_all(const BloomFilter& other) const;
+  // The keys for which a filter gets this size.
+  size_t capacity() const { return 2 * words().size(); }
+  std::span<uint64_t> words() const { return {memory_.as<uint64_t>(), bytes() / sizeof(uint64_t)}; }
   size_t bytes() const { return memory_.size(); }
 
  private:
@@ -96,19 +106,36 @@ class BloomFilter {
   Block memory_;
 };
 
-// What a scan may ask of a column that is an integer or coded: a range, and within it perhaps a
-// set.
-struct ValueSet {
-  Range range;
-  std::shared_ptr<const Bitmap> bitmap;  // Exact. Its key zero is the value `origin`.
-  Int128 origin = 0;
-  std::shared_ptr<const BloomFilter> bloom;
+// Different keys, in order.
+class KeyList {
+ public:
+  // From the first `count` keys of the block, in any order.
+  KeyList(Block keys, size_t count);
+
+  std::span<const int64_t> keys() const { return {memory_.as<int64_t>(), count_}; }
+  bool contains(int64_t key) const { return std::ranges::binary_search(keys(), key); }
+
+ private:
+  Block memory_;
+  size_t count_;
 };
 
-// The values of one build key, for the scans below the probe side.
-struct JoinFilter {
-  ValueSet values;
-  int scale = 0;
+// What a scan may ask of an integer, a code or a hash. A member passes each part that is there.
+struct ValueSet {
+  bool has_set() const { return bitmap || bloom || list; }
+  bool may_contain(int64_t value) const {
+    return range.contains(value) &&
+           (!bitmap || bitmap->contains(static_cast<uint64_t>(value - origin))) &&
+           (!bloom || bloom->may_contain(value)) && (!list || list->contains(value));
+  }
+  // False only if no member lies in the range.
+  bool may_overlap(Range values) const;
+
+  Range range;
+  std::shared_ptr<const Bitmap> bitmap;  // Its key zero is the value `origin`. It stands alone.
+  Int128 origin = 0;
+  std::shared_ptr<const BloomFilter> bloom;
+  std::shared_ptr<const KeyList> list;
 };
 
 }  // namespace crosswind

@@ -8,6 +8,10 @@
 namespace crosswind {
 namespace {
 
+// The share of its rows that a join filter may pass and still repay its test.
+constexpr double kMostKeptByBitmap = 0.85;
+constexpr double kMostKeptByHash = 0.6;
+
 // The stored integers x in `all` for which `x comparison constant` holds.
 std::optional<Range> satisfying(const Expr& compare, Range all) {
   const bool mirror = compare.children[0]->kind == ExprKind::Constant;
@@ -114,11 +118,34 @@ std::optional<SimplePattern> simple_pattern(const Expr& call) {
   return pattern;
 }
 
+// The codes whose strings pass a filter on text.
+ValueSet codes_in(const JoinFilter& filter, const Dictionary& dictionary, MemoryBudget* budget) {
+  const std::span<const StringView> entries = dictionary.entries();
+  ValueSet codes{filter.values.range.empty() ? filter.values.range : dictionary.codes()};
+  if (filter.bounds) {
+    const auto text_of = [](const StringView& entry) { return entry.view(); };
+    codes.range = {
+        std::ranges::lower_bound(entries, filter.bounds->min_text, {}, text_of) - entries.begin(),
+        std::ranges::upper_bound(entries, filter.bounds->max_text, {}, text_of) - entries.begin() -
+            1};
+  }
+  if (filter.values.has_set()) {
+    codes.bitmap = std::make_shared<Bitmap>(entries.size(), budget);
+    Bitmap::Writer writer(*codes.bitmap);
+    for (auto code = static_cast<int64_t>(codes.range.min); code <= codes.range.max; ++code) {
+      if (filter.values.may_contain(static_cast<int64_t>(hash_value(entries[code])))) {
+        writer.insert(code);
+      }
+    }
+  }
+  return codes;
+}
+
 class Classifier {
  public:
-  Classifier(const Execution& execution, const Scan& scan,
+  Classifier(const Execution& execution, const Node& node,
              const std::function<const StoredColumn*(size_t)>& column_at)
-      : execution_(execution), scan_(scan), column_at_(column_at) {}
+      : execution_(execution), node_(node), scan_(*node.as<Scan>()), column_at_(column_at) {}
 
   ScanPredicates classify() && {
     for (const ExprPtr& predicate : scan_.predicates) {
@@ -126,14 +153,18 @@ class Classifier {
         result_.rest.push_back(predicate);
       }
     }
-    for (const auto& [id, column, steady] : scan_.join_filters) {
-      const auto filter = execution_.join_filters.find(id);
-      const size_t position = position_of(column);
-      const StoredColumn* stored = column_at_(position);
-      if (filter != execution_.join_filters.end() && is_testable(stored) &&
-          stored->shape.type.stored_as_integer() &&
-          stored->shape.type.scale == filter->second->scale) {
-        add(position, filter->second->values, true, steady);
+    // Survivors have passed all tests. The ranges stay, since they narrow the columns' shapes.
+    const auto& kept = execution_.sideways.survivors;
+    if (scan_.survivors && kept.contains(*scan_.survivors)) {
+      result_ = {kept.at(*scan_.survivors), std::move(result_.ranges)};
+    }
+    for (const JoinFilterTarget& target : scan_.join_filters) {
+      const JoinFilter* filter = execution_.sideways.find(target.id);
+      const auto scale_of = [&](ColumnId id) {
+        return scan_.columns[position_of(id)].column.type.scale;
+      };
+      if (filter != nullptr && std::ranges::equal(target.columns, filter->scales, {}, scale_of)) {
+        add_join_filter(target, *filter);
       }
     }
     return std::move(result_);
@@ -166,7 +197,7 @@ class Classifier {
         set = tabulated_set(predicate, shape, execution_.budget());
       }
       if (set) {
-        add(position, *set, false);
+        add_predicate(position, *set);
       }
       return set.has_value();
     }
@@ -181,18 +212,54 @@ class Classifier {
     return pattern.has_value();
   }
 
-  void add(size_t column, const ValueSet& values, bool optional, bool steady = false) {
+  void add_predicate(size_t column, const ValueSet& values) {
     auto test = std::ranges::find(result_.ranges, column, &ScanPredicates::RangeTest::column);
     if (test == result_.ranges.end()) {
       test = result_.ranges.insert(test, {column, column_at_(column)->shape.range});
     }
     test->range = test->range.intersect(values.range);
-    if (values.bitmap || values.bloom) {
-      result_.sets.push_back({column, values, optional, steady});
+    if (values.has_set()) {
+      result_.sets.push_back({column, values});
+    }
+  }
+
+  std::span<BenefitWatch> watch_set(const JoinFilterTarget& target, const JoinFilter& filter,
+                                    double most_kept) const {
+    const bool may_rest = target.use == JoinFilterTarget::Use::ReorderedAndPaused;
+    return execution_.sideways.watches(target.id, node_, filter.kinds_of_set(),
+                                       may_rest ? most_kept : 1);
+  }
+
+  void add_join_filter(const JoinFilterTarget& target, const JoinFilter& filter) {
+    const size_t position = position_of(target.columns[0]);
+    const StoredColumn* column = target.columns.size() == 1 ? column_at_(position) : nullptr;
+    if (is_testable(column) && (!filter.hashed || column->dictionary != nullptr)) {
+      const ValueSet values = filter.hashed
+                                  ? codes_in(filter, *column->shape.dictionary, execution_.budget())
+                                  : filter.values;
+      result_.ranges.push_back(
+          {position, values.range.intersect(column->shape.range),
+           execution_.sideways.watches(target.id, node_,
+                                       filter.has_bounds() ? "minmax" : "not_null", 1)});
+      if (values.has_set()) {
+        result_.sets.push_back(
+            {position, values,
+             watch_set(target, filter, values.bitmap ? kMostKeptByBitmap : kMostKeptByHash),
+             target.use == JoinFilterTarget::Use::Fixed});
+      }
+      return;
+    }
+    if (filter.bounds) {
+      result_.bounds.push_back({position, *filter.bounds});
+    }
+    if (filter.hashed && filter.values.has_set()) {
+      result_.hashed.push_back(
+          {target.columns, filter.values, watch_set(target, filter, kMostKeptByHash)});
     }
   }
 
   const Execution& execution_;
+  const Node& node_;
   const Scan& scan_;
   const std::function<const StoredColumn*(size_t)>& column_at_;
   ScanPredicates result_;
@@ -217,7 +284,17 @@ bool SimplePattern::matches(std::string_view text, const SimdKernels& kernels) c
   return true;
 }
 
-ScanPredicates classify_predicates(const Execution& execution, const Scan& scan,
+std::optional<Range> ScanPredicates::range_of(size_t column) const {
+  std::optional<Range> left;
+  for (const RangeTest& test : ranges) {
+    if (test.column == column) {
+      left = test.range.intersect(left.value_or(test.range));
+    }
+  }
+  return left;
+}
+
+ScanPredicates classify_predicates(const Execution& execution, const Node& scan,
                                    const std::function<const StoredColumn*(size_t)>& column_at) {
   return Classifier(execution, scan, column_at).classify();
 }

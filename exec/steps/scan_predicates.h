@@ -7,7 +7,7 @@
 
 #include "exec/steps/chunk_reader.h"
 #include "exec/steps/execution.h"
-#include "exec/steps/key_sets.h"
+#include "exec/steps/sideways.h"
 
 namespace crosswind {
 
@@ -23,16 +23,24 @@ struct SimplePattern {
 
 // Each test also rejects NULL. `column` is a position in Scan::columns.
 struct ScanPredicates {
+  // A test that has watches, one for each thread, comes from a join filter.
   struct RangeTest {
     size_t column;
     Range range;
+    std::span<BenefitWatch> watches;
   };
 
   struct SetTest {
     size_t column;
     ValueSet values;
-    bool optional;  // From a join filter, which may be skipped when it drops little.
-    bool steady;    // Unless it is this: see JoinFilterTarget.
+    std::span<BenefitWatch> watches;
+    bool keeps_its_place = false;  // After the others, which go by how much they drop.
+  };
+
+  // From a join filter on text or a float. It serves only to prune partitions.
+  struct BoundsTest {
+    size_t column;
+    ChunkStatistics bounds;
   };
 
   struct LikeTest {
@@ -48,15 +56,22 @@ struct ScanPredicates {
     std::vector<std::string> needles;
   };
 
-  std::vector<RangeTest> ranges;  // One for each column that has any test of its value.
+  // What the range tests leave of a column's values; nothing if it has none.
+  std::optional<Range> range_of(size_t column) const;
+
+  std::shared_ptr<const Bitmap> survivors;  // Row ids; null stands for all.
+  // Each column with a set has one too. Those of the predicates come first, one for each column.
+  std::vector<RangeTest> ranges;
   std::vector<SetTest> sets;
+  std::vector<BoundsTest> bounds;
   std::vector<LikeTest> likes;
   std::vector<NeedleTest> needles;
   ExprList rest;
+  std::vector<HashedTest> hashed;  // Like `rest`, they are tested on decoded values.
 };
 
 // `column_at` gives the stored column at a position; null for the row id.
-ScanPredicates classify_predicates(const Execution& execution, const Scan& scan,
+ScanPredicates classify_predicates(const Execution& execution, const Node& scan,
                                    const std::function<const StoredColumn*(size_t)>& column_at);
 
 }  // namespace crosswind

@@ -10,15 +10,17 @@ namespace crosswind {
 
 class TableScan::ScanReader : public Reader {
  public:
-  ScanReader(const TableScan& scan, const Frame& frame)
+  ScanReader(const TableScan& scan, const Frame& frame, size_t worker)
       : scan_(scan),
         frame_(frame),
+        worker_(worker),
         kernels_(scan.execution_.kernels()),
         selection_(std::min<size_t>(scan.version_.rows(), Selection::kMaxRows), kernels_,
                    scan.execution_.budget()),
-        sets_(scan.predicates_.sets.size()) {
-    for (size_t i = 0; i < sets_.size(); ++i) {
-      sets_[i].test = &scan.predicates_.sets[i];
+        own_watches_(scan.predicates_.sets.size()) {
+    for (const ScanPredicates::SetTest& test : scan.predicates_.sets) {
+      sets_.push_back(
+          {&test, test.watches.empty() ? &own_watches_[sets_.size()] : &test.watches[worker]});
     }
   }
 
@@ -44,23 +46,12 @@ class TableScan::ScanReader : public Reader {
 
   void report(OperatorProfile& profile) const override {
     profile.counters["rows_scanned"] += rows_scanned_;
-    for (const SetCounts& set : sets_) {
-      if (set.test->optional) {
-        profile.counters["rows_dropped_by_join_filters"] += set.dropped;
-      }
-    }
   }
 
  private:
-  // Recent rows count for more: both are halved at every stretch.
-  struct SetCounts {
-    double pass_rate() const { return (passed + 1) / (tested + 1); }
-
-    const ScanPredicates::SetTest* test = nullptr;
-    double tested = 0;
-    double passed = 0;
-    size_t skipped_stretches = 0;
-    uint64_t dropped = 0;
+  struct WatchedSet {
+    const ScanPredicates::SetTest* test;
+    BenefitWatch* watch;
   };
 
   ChunkReader chunk_of(size_t position) const {
@@ -83,6 +74,9 @@ class TableScan::ScanReader : public Reader {
     if (const DeleteVector* deleted = scan_.scan_.table->deleted_in(partition_)) {
       selection_.drop_deleted(*deleted);
     }
+    if (const auto& survivors = scan_.predicates_.survivors) {
+      selection_.keep_bits(survivors->words(), first_rows[partition_] + first_);
+    }
     test_ranges();
     test_sets();
     for (const auto& [position, pattern, negated] : scan_.predicates_.likes) {
@@ -103,43 +97,43 @@ class TableScan::ScanReader : public Reader {
   void test_ranges() {
     const Partition& partition = *scan_.version_.partitions()[partition_];
     const auto reject_nulls = [&](size_t position) {
-      if (partition.statistics(scan_.columns_[position]->index).nulls > 0) {
+      if (partition.statistics(scan_.columns_[position]->index).nulls > 0 &&
+          selection_.count() > 0) {
         selection_.keep_valid(chunk_of(position).chunk());
       }
     };
     for (const auto& like : scan_.predicates_.likes) {
       reject_nulls(like.column);
     }
-    for (const auto& [position, wanted] : scan_.predicates_.ranges) {
+    for (const auto& [position, wanted, watches] : scan_.predicates_.ranges) {
+      const size_t before = selection_.count();
       reject_nulls(position);
       const Range bounds = scan_.bounds_in(partition_, position);
-      if (!bounds.empty() && !wanted.contains(bounds)) {
+      if (before > 0 && !bounds.empty() && !wanted.contains(bounds)) {
         const ChunkReader chunk = chunk_of(position);
         selection_.keep_range(packed(chunk), bounds, wanted);
+      }
+      if (!watches.empty()) {
+        watches[worker_].note(before, selection_.count());
       }
     }
   }
 
-  // The most selective first. A join filter that drops little rests, and is tried again later.
   void test_sets() {
-    constexpr double kUseless = 0.85;
-    constexpr size_t kRest = 31;
-    std::ranges::sort(sets_, {}, &SetCounts::pass_rate);
-    for (SetCounts& set : sets_) {
-      const auto& [position, values, optional, steady] = *set.test;
+    std::ranges::sort(sets_, {}, [](const WatchedSet& set) {
+      return std::pair(set.test->keeps_its_place ? 2 : set.watch->kept_share(), set.test);
+    });
+    const Partition& partition = *scan_.version_.partitions()[partition_];
+    for (const auto [test, watch] : sets_) {
       const size_t before = selection_.count();
-      if (before == 0 || (optional && !steady && set.tested > 0 && set.pass_rate() > kUseless &&
-                          set.skipped_stretches++ < kRest)) {
+      if (before == 0 || watch->rests(before)) {
         continue;
       }
-      const ChunkReader chunk = chunk_of(position);
-      const Partition& partition = *scan_.version_.partitions()[partition_];
-      selection_.keep_members(packed(chunk), scan_.bounds_in(partition_, position),
-                              partition.statistics(scan_.columns_[position]->index).sorted, values);
-      set.skipped_stretches = 0;
-      set.tested = set.tested / 2 + static_cast<double>(before);
-      set.passed = set.passed / 2 + static_cast<double>(selection_.count());
-      set.dropped += before - selection_.count();
+      const ChunkReader chunk = chunk_of(test->column);
+      selection_.keep_members(packed(chunk), scan_.bounds_in(partition_, test->column),
+                              partition.statistics(scan_.columns_[test->column]->index).sorted,
+                              test->values);
+      watch->note(before, selection_.count());
     }
   }
 
@@ -221,9 +215,11 @@ class TableScan::ScanReader : public Reader {
 
   const TableScan& scan_;
   const Frame& frame_;
+  size_t worker_;
   const SimdKernels& kernels_;
   Selection selection_;
-  std::vector<SetCounts> sets_;
+  std::vector<BenefitWatch> own_watches_;  // For the sets that come from predicates.
+  std::vector<WatchedSet> sets_;
   std::vector<std::optional<ChunkReader>> readers_;  // By output.
   Block scratch_;
   uint64_t rows_scanned_ = 0;
@@ -236,8 +232,8 @@ class TableScan::ScanReader : public Reader {
   size_t total_ = 0;
 };
 
-std::unique_ptr<Reader> TableScan::reader(const Frame& frame, size_t /*worker*/) {
-  return std::make_unique<ScanReader>(*this, frame);
+std::unique_ptr<Reader> TableScan::reader(const Frame& frame, size_t worker) {
+  return std::make_unique<ScanReader>(*this, frame, worker);
 }
 
 }  // namespace crosswind

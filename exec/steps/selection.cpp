@@ -5,20 +5,6 @@
 #include "catalog/delete_vector.h"
 
 namespace crosswind {
-namespace {
-
-// Whether any key of the set lies in the range. Gives up, saying yes, on a wide one.
-bool may_overlap(const ValueSet& set, const Range& range) {
-  constexpr Int128 kWidest = 1 << 17;
-  const Range keys =
-      Range{range.min - set.origin, range.max - set.origin}.intersect({0, set.bitmap->size()});
-  const uint64_t* words = set.bitmap->words();
-  return !keys.empty() &&
-         (keys.span() > kWidest || std::any_of(words + keys.min / 64, words + keys.max / 64 + 1,
-                                               [](uint64_t word) { return word != 0; }));
-}
-
-}  // namespace
 
 Selection::Selection(size_t max_rows, const SimdKernels& kernels, MemoryBudget* budget)
     : kernels_(kernels),
@@ -74,13 +60,19 @@ void Selection::drop_deleted(const DeleteVector& deleted) {
 }
 
 void Selection::keep_valid(const ColumnChunk& chunk) {
-  if (chunk.validity == nullptr || listed_) {
+  if (chunk.validity != nullptr) {
+    keep_bits(chunk.validity, first_);
+  }
+}
+
+void Selection::keep_bits(const uint64_t* words, size_t first) {
+  if (listed_) {
     return;
   }
-  const uint64_t* bits = chunk.validity + first_ / 64;
+  const uint64_t* bits = words + first / 64;
   for (size_t word = 0; word < mask_words(rows_); ++word) {
     const UInt128 pair = UInt128{bits[word + 1]} << 64 | bits[word];
-    mask_.as<uint64_t>()[word] &= static_cast<uint64_t>(pair >> (first_ % 64));
+    mask_.as<uint64_t>()[word] &= static_cast<uint64_t>(pair >> (first % 64));
   }
   count_.reset();
 }
@@ -101,7 +93,7 @@ void Selection::keep_members(const PackedIntegers& packed, const Range& bounds, 
   constexpr Int128 kSafeSpan =
       1 << 30;  // Adding `delta` to such a value cannot wrap into the bitmap.
   constexpr Int128 kFewValues = 256;
-  if (set.bitmap && !may_overlap(set, bounds)) {
+  if (!set.may_overlap(bounds)) {
     clear();
     return;
   }
@@ -128,9 +120,15 @@ void Selection::keep_members(const PackedIntegers& packed, const Range& bounds, 
       keep_listed([=, &bitmap = *set.bitmap](uint32_t position) {
         return bitmap.contains(value(position, delta));
       });
-    } else {
+    }
+    if (set.bloom) {
       keep_listed([=, &bloom = *set.bloom, base = packed.base](uint32_t position) {
         return bloom.may_contain(static_cast<int64_t>(value(position, base)));
+      });
+    }
+    if (set.list) {
+      keep_listed([=, &list = *set.list, base = packed.base](uint32_t position) {
+        return list.contains(static_cast<int64_t>(value(position, base)));
       });
     }
   });

@@ -22,6 +22,8 @@ class Selection {
   // Tests on the mask; they come first.
   void drop_deleted(const DeleteVector& deleted);
   void keep_valid(const ColumnChunk& chunk);
+  // Bit `first` is that of the stretch's first row.
+  void keep_bits(const uint64_t* words, size_t first);
   // `packed` starts at the stretch, and its values lie in `bounds`.
   void keep_range(const PackedIntegers& packed, const Range& bounds, const Range& wanted);
 

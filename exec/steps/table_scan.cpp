@@ -17,7 +17,7 @@ TableScan::TableScan(Execution& execution, const Node& node)
       version_(*scan_.table->version),
       columns_(scan_.columns.size()),
       predicates_(
-          classify_predicates(execution, scan_, [this](size_t at) { return column_at(at); })) {}
+          classify_predicates(execution, node, [this](size_t at) { return column_at(at); })) {}
 
 const StoredColumn* TableScan::column_at(size_t position) {
   const auto& [column, index] = scan_.columns[position];
@@ -33,10 +33,9 @@ Scalar TableScan::output(Program& program, size_t position) {
   Shape shape{kBigInt, {0, std::max<Int128>(version_.rows(), 1) - 1}};
   if (const StoredColumn* stored = column_at(position)) {
     output.column = *stored;
-    const auto test =
-        std::ranges::find(predicates_.ranges, position, &ScanPredicates::RangeTest::column);
-    if (test != predicates_.ranges.end() && !test->range.empty()) {
-      output.column->shape.range = test->range;
+    if (const std::optional<Range> range = predicates_.range_of(position);
+        range && !range->empty()) {
+      output.column->shape.range = *range;
       output.column->shape.nullable = false;
     }
     shape = output.column->shape;
@@ -69,9 +68,16 @@ Range TableScan::bounds_in(size_t partition, size_t position) const {
 }
 
 bool TableScan::is_pruned(size_t partition) const {
-  return std::ranges::any_of(predicates_.ranges, [&](const ScanPredicates::RangeTest& test) {
+  const auto rules_out_range = [&](const ScanPredicates::RangeTest& test) {
     return test.range.intersect(bounds_in(partition, test.column)).empty();
-  });
+  };
+  const auto rules_out_bounds = [&](const ScanPredicates::BoundsTest& test) {
+    const auto& [column, index] = scan_.columns[test.column];
+    return !may_share_values(column.type, test.bounds,
+                             version_.partitions()[partition]->statistics(index));
+  };
+  return std::ranges::any_of(predicates_.ranges, rules_out_range) ||
+         std::ranges::any_of(predicates_.bounds, rules_out_bounds);
 }
 
 // The first row from `row` on whose aligned column differs from that of the row before `row`.
@@ -138,7 +144,10 @@ Stream lower_scan(Execution& execution, const Node& node, const ColumnSet& /*nee
       stream.clustering[id] = [=] { source->align_morsels(position); };
     }
   }
-  stream.filter_by(source->untested_predicates());
+  stream.filter_by(source->predicates().rest);
+  for (const HashedTest& test : source->predicates().hashed) {
+    filter_by(stream, test);
+  }
   return stream;
 }
 

@@ -15,7 +15,7 @@ class TableScan : public Source {
 
   // The column at a position of Scan::columns, as new slots that the scan will fill.
   Scalar output(Program& program, size_t position);
-  const ExprList& untested_predicates() const { return predicates_.rest; }
+  const ScanPredicates& predicates() const { return predicates_; }
 
   // Whether the column ascends through the table, in runs short enough to share out.
   bool is_clustered(size_t position) const;

@@ -71,7 +71,8 @@ bool can_build_left(JoinKind kind) { return kind != JoinKind::Mark && kind != Jo
 
 }  // namespace
 
-CostModel::CostModel(const JoinGraph& graph, SetEstimator& estimates, const ColumnSet& read_above)
+CostModel::CostModel(const JoinGraph& graph, SetEstimator& estimates, const ColumnSet& read_above,
+                     bool counts_on_filters)
     : graph_(graph), estimates_(estimates) {
   for (const size_t relation : graph.all()) {
     double words = 0;
@@ -84,7 +85,8 @@ CostModel::CostModel(const JoinGraph& graph, SetEstimator& estimates, const Colu
   }
   for (const auto& [expression, relations] : graph.terms) {
     const NodePtr& node = graph.relations[relations.lowest()].node;
-    filterable_.push_back(!filterable_columns(node, expression).empty());
+    filterable_.push_back(counts_on_filters && expression->type.stored_as_integer() &&
+                          !filter_targets(node, {expression}).empty());
   }
 }
 
@@ -166,7 +168,7 @@ TermId CostModel::narrowest(const JoinStep::Key& key, TermId own, const Relation
 CostModel::Keys CostModel::keys_of(const JoinStep& step, Side side, const Input& build,
                                    const Input& probe) {
   const bool builds_left = side == Side::Left;
-  const bool may_filter = drops_unmatched_probe_rows(step.kind(), side);
+  const bool may_filter = drops_unmatched_rows(step.kind(), other(side));
   const auto arrives_sorted = [&](TermId term, const Input& input) {
     return estimates_.term(term).sorted && graph_.terms[term].relations.contains(input.largest);
   };

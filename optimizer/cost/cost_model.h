@@ -19,7 +19,8 @@ struct Alternative {
 class CostModel {
  public:
   // `read_above` holds the columns that must be carried to the top of the joins.
-  CostModel(const JoinGraph& graph, SetEstimator& estimates, const ColumnSet& read_above);
+  CostModel(const JoinGraph& graph, SetEstimator& estimates, const ColumnSet& read_above,
+            bool counts_on_filters = true);
 
   boost::container::static_vector<Alternative, 2> alternatives(const JoinStep& step);
   // No plan for the set costs less.

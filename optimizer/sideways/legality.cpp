@@ -11,9 +11,38 @@ namespace {
 // The part of a sub-plan that filters can enter, and how a value travels in it.
 class Reach {
  public:
-  explicit Reach(const NodePtr& root, bool grouped = false) { enter(root, grouped); }
+  struct Found {
+    NodePtr scan;
+    ColumnRef column;
+    bool grouped = false;
+  };
 
-  std::vector<FilterableColumn> columns_equal_to(ColumnId start) const {
+  Reach(const NodePtr& root, bool enters_unions, bool grouped = false)
+      : enters_unions_(enters_unions) {
+    enter(root, grouped);
+  }
+
+  std::vector<ScanKeys> scans_with(const ExprList& keys) const {
+    std::vector<ScanKeys> scans;
+    for (size_t key = 0; key < keys.size(); ++key) {
+      if (!keys[key] || keys[key]->kind != ExprKind::Column) {
+        continue;
+      }
+      for (const auto& [scan, column, grouped] : columns_equal_to(keys[key]->column)) {
+        auto entry = std::ranges::find(scans, scan, &ScanKeys::scan);
+        if (entry == scans.end()) {
+          entry = scans.insert(entry, {.scan = scan, .steady = grouped});
+        }
+        entry->keys.push_back(key);
+        entry->columns.push_back(column);
+      }
+    }
+    return scans;
+  }
+
+ private:
+  // At most one in each scan.
+  std::vector<Found> columns_equal_to(ColumnId start) const {
     ColumnSet equal{start};
     const auto grow = [&](const auto& links) {
       bool grew = false;
@@ -28,7 +57,7 @@ class Reach {
     // Sweeping both ways follows a chain in either direction in one round.
     while (grow(links_) && grow(std::views::reverse(links_))) {
     }
-    std::vector<FilterableColumn> found;
+    std::vector<Found> found;
     for (const auto& [scan, grouped] : scans_) {
       const std::vector<TableColumn>& columns = scan->as<Scan>()->columns;
       const auto column = std::ranges::find_if(
@@ -43,14 +72,13 @@ class Reach {
       const auto key =
           std::ranges::find_if(keys, [&](ColumnRef one) { return equal.contains(one.id); });
       if (key != keys.end()) {
-        std::ranges::copy(Reach(window->inputs[0], true).columns_equal_to(key->id),
+        std::ranges::copy(Reach(window->inputs[0], enters_unions_, true).columns_equal_to(key->id),
                           std::back_inserter(found));
       }
     }
     return found;
   }
 
- private:
   // `grouped` says that accumulators above depend on getting each group whole or not at all.
   void enter(const NodePtr& node, bool grouped) {
     if (node->as<Scan>() != nullptr) {
@@ -67,7 +95,8 @@ class Reach {
     } else if (const auto* aggregate = node->as<Aggregate>()) {
       // It passes on only its keys, so a filter can enter it by nothing else.
       enter(node->inputs[0], grouped || !aggregate->outputs.empty());
-    } else if (const auto* all = node->as<UnionAll>(); all != nullptr && !grouped) {
+    } else if (const auto* all = node->as<UnionAll>();
+               all != nullptr && enters_unions_ && !grouped) {
       // Below a grouping, one input might apply the filter and another not.
       enter_union(*all, node->inputs);
     } else if (node->as<Window>() != nullptr) {
@@ -116,6 +145,7 @@ class Reach {
     links_.emplace_back(b, a);
   }
 
+  bool enters_unions_;
   std::vector<std::pair<ColumnId, ColumnId>> links_;  // A filter on the first holds for the second.
   std::vector<std::pair<NodePtr, bool>> scans_;       // And whether each is grouped.
   std::vector<NodePtr> windows_;
@@ -123,18 +153,26 @@ class Reach {
 
 }  // namespace
 
-bool drops_unmatched_probe_rows(JoinKind kind, Side build) {
-  if (kind == JoinKind::Inner || kind == JoinKind::Semi) {
-    return true;
-  }
-  return build == Side::Left && (kind == JoinKind::Left || kind == JoinKind::Anti);
+bool drops_unmatched_rows(JoinKind kind, Side input) {
+  return kind == JoinKind::Inner || kind == JoinKind::Semi ||
+         (kind != JoinKind::Full && input == Side::Right);
 }
 
-std::vector<FilterableColumn> filterable_columns(const NodePtr& probe, const ExprPtr& key) {
-  if (key->kind != ExprKind::Column || !key->type.stored_as_integer()) {
-    return {};
+ExprList filterable_keys(const HashJoin& join, Side input) {
+  ExprList keys;
+  for (const auto& [left, right, nulls] : join.keys) {
+    keys.push_back(nulls != NullMatch::Never ? nullptr : input == Side::Left ? left : right);
   }
-  return Reach(probe).columns_equal_to(key->column);
+  return keys;
+}
+
+std::vector<ScanKeys> filter_targets(const NodePtr& sub_plan, const ExprList& keys) {
+  return Reach(sub_plan, true).scans_with(keys);
+}
+
+// One input of a union holds only some of the values.
+std::vector<ScanKeys> filter_sources(const NodePtr& sub_plan, const ExprList& keys) {
+  return Reach(sub_plan, false).scans_with(keys);
 }
 
 }  // namespace crosswind

@@ -243,8 +243,8 @@ class JoinFilters : public Estimates {
 
   Names reached(const NodePtr& probe, ColumnRef key) const {
     Names names;
-    for (const auto& [scan, column, steady] : filterable_columns(probe, make_column(key))) {
-      names.push_back(scan->as<Scan>()->alias + "." + plan.names[column.id] +
+    for (const auto& [scan, keys, columns, steady] : filter_targets(probe, {make_column(key)})) {
+      names.push_back(scan->as<Scan>()->alias + "." + plan.names[columns[0].id] +
                       (steady ? " steady" : ""));
     }
     return names;

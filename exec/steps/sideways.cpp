@@ -1,0 +1,92 @@
+#include "exec/steps/sideways.h"
+
+#include "exec/steps/keys.h"
+
+namespace crosswind {
+
+FilterKey FilterKey::of(Stream& stream, std::vector<Scalar> values) {
+  Program& program = stream.program();
+  FilterKey result;
+  for (Scalar& value : values) {
+    value = stream.emitter().decode(value);
+    result.valid = program.both(result.valid, std::exchange(value.valid, kTrue));
+    result.shape.scales.push_back(value.shape.type.scale);
+  }
+  const Shape& first = values[0].shape;
+  if (values.size() == 1 && first.is_integer() && first.physical() != Physical::Int128) {
+    result.shape.range = first.range;
+    result.key = program.convert(values[0].value, Physical::Int64);
+    return result;
+  }
+  result.shape.hashed = true;
+  result.key = emit_hash(program, values);
+  if (values.size() == 1 && !first.is_integer()) {
+    result.bounded = values[0];
+  }
+  return result;
+}
+
+void Sideways::publish(JoinFilterId id, const Node& source, JoinFilter filter, double build_ms) {
+  JoinFilterProfile& profile = profile_.join_filters[id];
+  profile.source = &source;
+  profile.kinds = filter.kinds();
+  profile.keys = filter.keys;
+  profile.bytes = filter.bytes();
+  profile.build_ms += build_ms;
+  filters_[id] = std::move(filter);
+}
+
+const JoinFilter* Sideways::find(JoinFilterId id) const {
+  const auto found = filters_.find(id);
+  return found == filters_.end() ? nullptr : &found->second;
+}
+
+// A scan in a recursion asks again in each round.
+std::span<BenefitWatch> Sideways::watches(JoinFilterId id, const Node& scan,
+                                          const std::string& kinds, double most_kept) {
+  std::vector<JoinFilterProfile::Test>& tests = profile_.join_filters[id].tests;
+  const size_t position =
+      std::ranges::find_if(
+          tests, [&](const auto& test) { return test.scan == &scan && test.kinds == kinds; }) -
+      tests.begin();
+  if (position == tests.size()) {
+    tests.push_back({&scan, kinds});
+  }
+  return watches_.try_emplace({id, position}, threads_, BenefitWatch(most_kept)).first->second;
+}
+
+void Sideways::report() const {
+  for (const auto& [test, watches] : watches_) {
+    for (const BenefitWatch& watch : watches) {
+      watch.add_to(profile_.join_filters[test.first].tests[test.second].counts);
+    }
+  }
+}
+
+void filter_by(Stream& stream, const HashedTest& test) {
+  Program& program = stream.program();
+  std::vector<Scalar> values;
+  Slot valid = kTrue;
+  for (const ColumnId column : test.columns) {
+    values.push_back(stream.emitter().decode(stream.column(column)));
+    valid = program.both(valid, std::exchange(values.back().valid, kTrue));
+  }
+  stream.filter(valid);
+  const Slot hash = emit_hash(program, values);
+  const Slot passes = program.add_slot(Physical::Bool);
+  stream.add({{hash}, {passes}, [=](const Frame& frame, size_t worker, size_t rows) {
+                bool* flags = frame.vector<bool>(passes);
+                BenefitWatch& watch = test.watches[worker];
+                if (watch.rests(rows)) {
+                  std::fill_n(flags, rows, true);
+                  return;
+                }
+                const auto* hashes = frame.vector<int64_t>(hash);
+                std::transform(hashes, hashes + rows, flags,
+                               [&](int64_t key) { return test.hashes.may_contain(key); });
+                watch.note(rows, std::count(flags, flags + rows, true));
+              }});
+  stream.filter(passes);
+}
+
+}  // namespace crosswind

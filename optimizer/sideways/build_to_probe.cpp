@@ -1,0 +1,111 @@
+// Filters from a join's build side to the scans below its probe side. The fixed strategies place
+// every one that is legal. Lookahead is that of Zhu et al., "Looking Ahead Makes Query Plans
+// Robust" (2017): a fact table's scan gets the filters of all its dimensions, and learns their best
+// order.
+#include <algorithm>
+
+#include "optimizer/sideways/join_filters.h"
+#include "optimizer/sideways/strategies.h"
+
+namespace crosswind::sip {
+namespace {
+
+using Use = JoinFilterTarget::Use;
+
+// Hashing a row's keys costs about as much as to probe with them, so it must drop most rows.
+constexpr double kMostPassingHashed = 0.3;
+
+struct Policy {
+  Use use = Use::Fixed;
+  bool bounds_only = false;
+  bool by_cost = false;
+};
+
+// Whether the scan can test it before it decodes any value.
+bool tests_encoded_data(const Scan& scan, const std::vector<ColumnRef>& columns) {
+  const size_t index = std::ranges::find(scan.columns, columns[0], &TableColumn::column)->index;
+  return columns.size() == 1 &&
+         (columns[0].type.stored_as_integer() || scan.table->version->dictionary(index) != nullptr);
+}
+
+// Works from the root down, so that a join knows which filters from above will shrink its build.
+class BuildToProbe {
+ public:
+  BuildToProbe(Placement& placement, Policy policy) : placement_(placement), policy_(policy) {
+    for (const NodePtr& node : placement.joins()) {
+      const HashJoin& join = *node->as<HashJoin>();
+      const Side probe = other(join.build);
+      if (drops_unmatched_rows(join.kind, probe) && !placement.builds_in_each_round(node)) {
+        const double built_share = passing_below(node->inputs[input_of(join.build)]);
+        for (const ScanKeys& target :
+             filter_targets(node->inputs[input_of(probe)], filterable_keys(join, probe))) {
+          add_filters(node, built_share, target);
+        }
+      }
+    }
+  }
+
+ private:
+  void add_filters(const NodePtr& node, double built_share, const ScanKeys& target) {
+    const HashJoin& join = *node->as<HashJoin>();
+    const ExprList build_keys = filterable_keys(join, join.build);
+    const bool probes_at_once =
+        rewrite::below_maps(node->inputs[input_of(other(join.build))]) == target.scan;
+    double left_by_single_keys = 1;
+    for (const std::vector<size_t>& positions : filter_key_sets(target.keys.size())) {
+      JoinFilterSource source{.bounds_only = policy_.bounds_only};
+      JoinFilterTarget filter{.use = target.steady ? std::min(policy_.use, Use::Reordered)
+                                                   : policy_.use};
+      ExprList keys;
+      std::vector<ColumnRef> columns;
+      for (const size_t position : positions) {
+        source.keys.push_back(target.keys[position]);
+        keys.push_back(build_keys[target.keys[position]]);
+        columns.push_back(target.columns[position]);
+        filter.columns.push_back(columns.back().id);
+      }
+      double passing = placement_.passing(node->inputs[input_of(join.build)], built_share, keys,
+                                          target.scan, columns);
+      passing /= positions.size() > 1 ? left_by_single_keys : 1;
+      const auto pays = [&] {
+        return tests_encoded_data(*target.scan->as<Scan>(), columns)
+                   ? passing <= kMostPassing
+                   : passing <= kMostPassingHashed && !probes_at_once;
+      };
+      if (policy_.by_cost ? pays() : positions.size() == 1 || !policy_.bounds_only) {
+        left_by_single_keys *= std::min(passing, 1.0);
+        placement_.add_join_filter(node, std::move(source), target.scan,
+                                   {std::move(filter), passing});
+      }
+    }
+  }
+
+  // The share of the sub-plan's rows that the filters placed so far leave.
+  double passing_below(const NodePtr& node) const {
+    double passing = 1;
+    if (node->as<Scan>()) {
+      for (const Placement::Target& target : placement_.targets_in(node)) {
+        passing = std::min(passing, target.passing);
+      }
+    }
+    for (const NodePtr& input : node->inputs) {
+      passing = std::min(passing, passing_below(input));
+    }
+    return passing;
+  }
+
+  Placement& placement_;
+  Policy policy_;
+};
+
+}  // namespace
+
+void minmax(Placement& placement) { BuildToProbe(placement, {.bounds_only = true}); }
+void bloom(Placement& placement) { BuildToProbe(placement, {}); }
+void lookahead(Placement& placement) { BuildToProbe(placement, {Use::ReorderedAndPaused}); }
+
+void lookahead_by_cost(Placement& placement) {
+  BuildToProbe(placement, {.use = Use::ReorderedAndPaused, .by_cost = true});
+}
+
+}  // namespace crosswind::sip
