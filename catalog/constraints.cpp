@@ -76,12 +76,6 @@ class Checker {
           QueryContext& context)
       : table_(table), write_(write), added_(write.added), tables_(tables), context_(context) {}
 
-  bool may_change(const std::vector<size_t>& columns) const {
-    const std::vector<size_t>& assigned = write_.assigned_columns;
-    return assigned.empty() ? !columns.empty()
-                            : std::ranges::find_first_of(columns, assigned) != columns.end();
-  }
-
   void check_not_null(size_t column) const {
     const ColumnDefinition& declared = table_.columns[column];
     for (const PartitionRows& part : added_) {
@@ -97,11 +91,14 @@ class Checker {
   }
 
   // The set holds the new keys, so that its size is that of the write.
-  void check_primary_key() const {
-    const KeyColumns key = key_of(table_, table_.primary_key);
+  void check_unique(const std::vector<size_t>& columns, std::string_view kind) const {
+    if (added_.empty() || !may_change(columns)) {
+      return;
+    }
+    const KeyColumns key = key_of(table_, columns);
     const RowSet existing = possible_matches(write_.kept, key, added_, key);
     const auto refuse = [&](const PartitionRows& part, uint32_t row, std::string_view problem) {
-      throw Error(ErrorKind::Constraint, "primary key {} of table \"{}\" is violated: {} {}",
+      throw Error(ErrorKind::Constraint, "{} key {} of table \"{}\" is violated: {} {}", kind,
                   names_of(table_, key), table_.name, values_of(part, key, row), problem);
     };
     KeySet set(added_, key, context_);
@@ -121,8 +118,11 @@ class Checker {
     }
   }
 
-  // Comes after the primary key, since rows of the same write may be the ones referred to.
+  // Comes after the unique keys, since rows of the same write may be the ones referred to.
   void check_foreign_key(const ForeignKey& foreign) const {
+    if (added_.empty() || !may_change(foreign.columns)) {
+      return;
+    }
     const TableDefinition& parent =
         foreign.table == table_.name ? table_ : find_table(tables_, foreign.table).definition;
     const KeyColumns key = key_of(table_, foreign.columns);
@@ -140,21 +140,29 @@ class Checker {
 
   // No row, in this table or another, may be left referring to a key that has gone.
   void check_referrers() const {
-    std::optional<RowSet> gone;
+    if (write_.removed.empty()) {
+      return;
+    }
     for (const auto& [name, child] : tables_) {
       for (const ForeignKey& foreign : child->definition.foreign_keys) {
-        if (foreign.table == table_.name) {
-          check_referrer(child->definition, foreign, gone ? *gone : gone.emplace(rows_gone()));
+        if (foreign.table == table_.name && may_change(foreign.referenced_columns)) {
+          check_referrer(child->definition, foreign);
         }
       }
     }
   }
 
  private:
-  void check_referrer(const TableDefinition& child, const ForeignKey& foreign,
-                      const RowSet& gone) const {
+  bool may_change(const std::vector<size_t>& columns) const {
+    const std::vector<size_t>& assigned = write_.assigned_columns;
+    return assigned.empty() ? !columns.empty()
+                            : std::ranges::find_first_of(columns, assigned) != columns.end();
+  }
+
+  void check_referrer(const TableDefinition& child, const ForeignKey& foreign) const {
     const KeyColumns key = key_of(child, foreign.columns);
     const KeyColumns parent_key = key_of(table_, foreign.referenced_columns);
+    const RowSet gone = rows_gone(parent_key);
     const RowSet children = possible_matches(rows_after(child.name), key, gone, parent_key);
     search(gone, parent_key, children.size(), [&](const KeySet& set, size_t i) {
       if (const auto row = set.find(children[i], key, KeySet::Present)) {
@@ -167,11 +175,10 @@ class Checker {
     });
   }
 
-  // The removed rows whose primary key no added row has.
-  RowSet rows_gone() const {
+  // The removed rows whose key no added row has.
+  RowSet rows_gone(const KeyColumns& key) const {
     RowSet gone = write_.removed;
     if (!added_.empty()) {
-      const KeyColumns key = key_of(table_, table_.primary_key);
       search(added_, key, gone.size(), [&](const KeySet& set, size_t i) {
         auto skipped = std::make_shared<DeleteVector>(gone[i].all_skipped());
         set.find_all(gone[i], key, *skipped);
@@ -182,7 +189,7 @@ class Checker {
     return gone;
   }
 
-  // Runs the tasks against each pass of a set of the rows' primary keys.
+  // Runs the tasks against each pass of a set of the rows' keys, which are unique.
   void search(const RowSet& rows, const KeyColumns& key, size_t tasks,
               const std::function<void(const KeySet&, size_t)>& task) const {
     if (tasks == 0) {
@@ -192,7 +199,7 @@ class Checker {
     for (size_t pass = 0; pass < set.passes(); ++pass) {
       set.begin_pass(pass);
       context_.parallel_for(rows.size(), [&](size_t i, size_t worker) {
-        ensure(!set.insert(rows[i], key, worker), "a primary key has a duplicate");
+        ensure(!set.insert(rows[i], key, worker), "a unique key has a duplicate");
       });
       context_.parallel_for(tasks, [&](size_t i, size_t) { task(set, i); });
     }
@@ -247,17 +254,14 @@ void check_constraints(const TableDefinition& table, const PendingWrite& write,
       checker.check_not_null(column);
     }
   }
-  if (!write.added.empty() && checker.may_change(table.primary_key)) {
-    checker.check_primary_key();
+  checker.check_unique(table.primary_key, "primary");
+  for (const std::vector<size_t>& key : table.unique_keys) {
+    checker.check_unique(key, "unique");
   }
   for (const ForeignKey& key : table.foreign_keys) {
-    if (!write.added.empty() && checker.may_change(key.columns)) {
-      checker.check_foreign_key(key);
-    }
+    checker.check_foreign_key(key);
   }
-  if (!write.removed.empty() && checker.may_change(table.primary_key)) {
-    checker.check_referrers();
-  }
+  checker.check_referrers();
 }
 
 }  // namespace crosswind

@@ -1,4 +1,4 @@
-// Checks NOT NULL, primary keys and foreign keys on the state that a write would leave.
+// Checks NOT NULL and primary, unique and foreign keys on the state that a write would leave.
 //
 // Existing partitions are read only if their statistics allow a match with the rows that come or
 // go, so a small write to a table that is ordered by its key reads one or two. An UPDATE is not

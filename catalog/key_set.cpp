@@ -66,11 +66,13 @@ void serialize(const std::vector<Column>& columns, std::string& bytes, std::span
 }
 
 Range range_of(const RowSet& parts, size_t column) {
-  Range range = parts.empty() ? Range() : parts[0].partition->statistics(column).range;
+  std::optional<Range> all;
   for (const PartitionRows& part : parts) {
-    range = range.hull(part.partition->statistics(column).range);
+    if (const Range& range = part.partition->statistics(column).range; !range.empty()) {
+      all = all ? all->hull(range) : range;
+    }
   }
-  return range;
+  return all.value_or(Range{0, 0});
 }
 
 // How many keys the ranges allow, if a word can count them.

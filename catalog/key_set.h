@@ -24,7 +24,7 @@ struct KeyColumns {
 
 class KeySet {
  public:
-  // Empty, with room for the keys of these rows, which have no NULL in them.
+  // Empty, with room for the keys of these rows. A key with a NULL is never in the set.
   KeySet(const RowSet& parts, const KeyColumns& key, QueryContext& context);
 
   size_t passes() const { return passes_; }

@@ -7,7 +7,7 @@
 namespace crosswind {
 namespace {
 
-constexpr int64_t kCatalogFormat = 2;
+constexpr int64_t kCatalogFormat = 3;
 
 constexpr const char* kSchema = R"(
   create table databases (name text primary key);
@@ -34,6 +34,17 @@ constexpr const char* kSchema = R"(
     table_id integer not null references tables on delete cascade,
     position integer not null,
     key_column integer not null,
+    primary key (table_id, position));
+  create table unique_keys (
+    table_id integer not null references tables on delete cascade,
+    number integer not null,
+    position integer not null,
+    key_column integer not null,
+    primary key (table_id, number, position));
+  create table defaults (
+    table_id integer not null references tables on delete cascade,
+    position integer not null,
+    value text not null,
     primary key (table_id, position));
   create table foreign_keys (
     table_id integer not null references tables on delete cascade,
@@ -148,20 +159,37 @@ TableDefinition Metadata::definition(TableId id) const {
            type.precision <= kMaxDecimalDigits);
     definition.columns.push_back({columns.bytes(0), type, byte(4) != 0});
   }
+  auto defaults = sqlite_.query("select position, value from defaults where table_id = ?", id);
+  while (defaults.next()) {
+    const size_t column = column_in(defaults, definition);
+    definition.defaults[column] = Value::parse(definition.columns[column].type, defaults.bytes(1));
+  }
   definition.view = read_view(id);
   read_keys(id, definition);
   return definition;
 }
 
+// The row's first field is the position of one of the table's columns.
+size_t Metadata::column_in(const Sqlite::Statement& row, const TableDefinition& definition) const {
+  expect(row.integer(0) >= 0 && row.integer(0) < std::ssize(definition.columns));
+  return static_cast<size_t>(row.integer(0));
+}
+
 void Metadata::read_keys(TableId id, TableDefinition& definition) const {
-  const auto key_column = [&](const Sqlite::Statement& row) {
-    expect(row.integer(0) >= 0 && row.integer(0) < std::ssize(definition.columns));
-    return static_cast<size_t>(row.integer(0));
-  };
+  const auto key_column = [&](const Sqlite::Statement& row) { return column_in(row, definition); };
   auto primary =
       sqlite_.query("select key_column from primary_keys where table_id = ? order by position", id);
   while (primary.next()) {
     definition.primary_key.push_back(key_column(primary));
+  }
+  auto unique = sqlite_.query(
+      "select key_column, position from unique_keys where table_id = ? order by number, position",
+      id);
+  while (unique.next()) {
+    if (unique.integer(1) == 0 || definition.unique_keys.empty()) {
+      definition.unique_keys.emplace_back();
+    }
+    definition.unique_keys.back().push_back(key_column(unique));
   }
   auto foreign = sqlite_.query(
       "select key_column, position, referenced_table, referenced_column from foreign_keys "
@@ -257,7 +285,8 @@ void Metadata::redefine(const std::string& table, const TableDefinition& definit
   const TableId id = place_of(table).table;
   sqlite_.run("update tables set name = ?, revision = revision + 1 where id = ?", definition.name,
               id);
-  for (const char* part : {"columns", "primary_keys", "foreign_keys", "views"}) {
+  for (const char* part :
+       {"columns", "defaults", "primary_keys", "unique_keys", "foreign_keys", "views"}) {
     sqlite_.run(fmt::format("delete from {} where table_id = ?", part).c_str(), id);
   }
   add_definition(id, definition);
@@ -275,6 +304,14 @@ void Metadata::add_definition(TableId table, const TableDefinition& definition) 
   }
   for (size_t i = 0; i < definition.primary_key.size(); ++i) {
     sqlite_.run("insert into primary_keys values (?, ?, ?)", table, i, definition.primary_key[i]);
+  }
+  for (size_t number = 0; number < definition.unique_keys.size(); ++number) {
+    for (size_t i = 0; const size_t column : definition.unique_keys[number]) {
+      sqlite_.run("insert into unique_keys values (?, ?, ?, ?)", table, number, i++, column);
+    }
+  }
+  for (const auto& [column, value] : definition.defaults) {
+    sqlite_.run("insert into defaults values (?, ?, ?)", table, column, value.to_string());
   }
   for (size_t number = 0; number < definition.foreign_keys.size(); ++number) {
     const ForeignKey& key = definition.foreign_keys[number];

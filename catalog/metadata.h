@@ -56,6 +56,7 @@ class Metadata {
 
  private:
   void set_up(const DatabaseFolder& folder);
+  size_t column_in(const Sqlite::Statement& row, const TableDefinition& definition) const;
   void read_keys(TableId table, TableDefinition& definition) const;
   std::optional<ViewDefinition> read_view(TableId table) const;
   void add_definition(TableId table, const TableDefinition& definition);

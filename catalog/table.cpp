@@ -34,17 +34,21 @@ bool can_refer(Type from, Type to) {
 void validate_reference(const TableDefinition& table, const ForeignKey& key,
                         const TableDefinition& parent) {
   validate_key(table, key.columns);
-  if (parent.primary_key.empty() ||
-      !std::ranges::is_permutation(key.referenced_columns, parent.primary_key)) {
-    throw Error(ErrorKind::Binding,
-                "a foreign key of table \"{}\" must refer to the primary key of \"{}\"{}",
-                table.name, parent.name, parent.primary_key.empty() ? ", which has none" : "");
-  }
-  if (key.columns.size() != parent.primary_key.size()) {
+  const auto is_referred_to = [&](const std::vector<size_t>& columns) {
+    return !columns.empty() && std::ranges::is_permutation(key.referenced_columns, columns);
+  };
+  if (!is_referred_to(parent.primary_key) &&
+      std::ranges::none_of(parent.unique_keys, is_referred_to)) {
+    const bool keyless = parent.primary_key.empty() && parent.unique_keys.empty();
     throw Error(
         ErrorKind::Binding,
-        "a foreign key of table \"{}\" has {} columns, but the primary key of \"{}\" has {}",
-        table.name, key.columns.size(), parent.name, parent.primary_key.size());
+        "a foreign key of table \"{}\" must refer to the primary key or a unique key of \"{}\"{}",
+        table.name, parent.name, keyless ? ", which has none" : "");
+  }
+  if (key.columns.size() != key.referenced_columns.size()) {
+    throw Error(ErrorKind::Binding,
+                "a foreign key of table \"{}\" has {} columns, but the key of \"{}\" has {}",
+                table.name, key.columns.size(), parent.name, key.referenced_columns.size());
   }
   for (size_t i = 0; i < key.columns.size(); ++i) {
     const ColumnDefinition& from = table.columns[key.columns[i]];
@@ -58,6 +62,11 @@ void validate_reference(const TableDefinition& table, const ForeignKey& key,
 }
 
 }  // namespace
+
+Value TableDefinition::default_of(size_t column) const {
+  const auto found = defaults.find(column);
+  return found == defaults.end() ? Value::null(columns[column].type) : found->second;
+}
 
 uint64_t Table::live_rows() const {
   uint64_t rows = version->rows();
@@ -98,6 +107,9 @@ void validate(const TableDefinition& table, const Snapshot& others) {
     }
   }
   validate_key(table, table.primary_key);
+  for (const std::vector<size_t>& key : table.unique_keys) {
+    validate_key(table, key);
+  }
   for (const ForeignKey& key : table.foreign_keys) {
     validate_reference(table, key,
                        key.table == table.name ? table : find_table(others, key.table).definition);

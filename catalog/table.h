@@ -16,7 +16,7 @@ namespace crosswind {
 struct ForeignKey {
   std::vector<size_t> columns;
   std::string table;
-  std::vector<size_t> referenced_columns;  // The other table's primary key, in any order.
+  std::vector<size_t> referenced_columns;  // A primary or unique key of that, in any order.
 };
 
 // What a table's name in the text of a view meant when the view was made.
@@ -33,13 +33,17 @@ struct ViewDefinition {
 };
 
 struct TableDefinition {
+  Value default_of(size_t column) const;
+
   std::string name;  // Unique among all schemas: see catalog/names.h.
   std::vector<ColumnDefinition> columns;
   std::vector<size_t> primary_key;  // Empty if there is none. Its columns are NOT NULL.
   std::vector<ForeignKey> foreign_keys;
   // Below 2^16, so that a dense ascending key takes two bytes a row.
   uint32_t partition_rows = 61'440;
-  std::optional<ViewDefinition> view;  // A view has no keys and no version.
+  std::vector<std::vector<size_t>> unique_keys;  // A row with a NULL in one equals no other.
+  std::map<size_t, Value> defaults;              // By column, where it is not NULL.
+  std::optional<ViewDefinition> view;            // A view has no keys and no version.
 };
 
 class DeleteVector;

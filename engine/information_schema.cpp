@@ -63,7 +63,9 @@ Rows describe_columns(const TableDefinition& table) {
   Rows rows;
   for (const ColumnDefinition& column : table.columns) {
     const Type type = column.type;
-    rows.push_back({Value::text(column.name), integer(rows.size() + 1), Value::null(kVarchar),
+    const Value fallback = table.default_of(rows.size());
+    rows.push_back({Value::text(column.name), integer(rows.size() + 1),
+                    fallback.is_null() ? Value::null(kVarchar) : Value::text(fallback.to_sql()),
                     Value::text(column.not_null ? "NO" : "YES"), Value::text(data_type(type)),
                     integer(std::nullopt), integer(numeric_precision(type)),
                     type.is_exact_number() ? integer(type.scale) : integer(std::nullopt)});

@@ -24,6 +24,7 @@ struct ColumnDeclaration {
   Name name;
   Type type;
   bool not_null = false;
+  ValuesList default_value;  // No row, or one of one value.
 };
 
 struct ForeignKeyDeclaration {
@@ -43,6 +44,7 @@ struct Creation {
 struct CreateTable : Creation {
   std::vector<ColumnDeclaration> columns;
   std::vector<Name> primary_key;
+  std::vector<std::vector<Name>> unique_keys;
   std::vector<ForeignKeyDeclaration> foreign_keys;
   std::vector<Option> options;
   // Of CREATE TABLE AS, which declares no columns or keys.
@@ -83,6 +85,13 @@ struct Rename {
   bool view = false;
   bool if_exists = false;
 };
+
+// DEFAULT, as a value of an INSERT or an UPDATE, is a NULL with this text.
+inline constexpr std::string_view kDefault = "default";
+
+inline bool is_default(const Expression& value) {
+  return value.kind == Kind::Null && value.text == kDefault;
+}
 
 struct Insert {
   TableName table;

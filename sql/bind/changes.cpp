@@ -20,7 +20,10 @@ void assign(const ast::Assignment& assignment, const Operands& row, const TableD
     if (values[indexes[i]]) {
       fail_binding(assignment.columns[i].position, "column \"{}\" is set twice", column.name);
     }
-    values[indexes[i]] = as_value_of(row[i], column);
+    const ast::Expression& value = assignment.value;
+    values[indexes[i]] = ast::is_default(value.kind == ast::Kind::Row ? value.children[i] : value)
+                             ? make_constant(table.default_of(indexes[i]))
+                             : as_value_of(row[i], column);
   }
 }
 

@@ -15,6 +15,22 @@ void add_column(TableDefinition& table, ColumnDefinition column, Position positi
   table.columns.push_back(std::move(column));
 }
 
+// Of the latest column. No function's result varies, so it can be worked out once and for all.
+void bind_default(const ast::ValuesList& value, const BindContext& context,
+                  TableDefinition& table) {
+  if (value.rows.empty()) {
+    return;
+  }
+  const NodePtr node =
+      QueryBinder(context).bind_values(value, nullptr, {&table.columns.back(), 1}).node;
+  if (!node->as<Values>()) {
+    fail_binding(value.rows[0].position, "a default cannot have a subquery");
+  }
+  if (const Value& constant = node->as<Values>()->rows[0][0]; !constant.is_null()) {
+    table.defaults[table.columns.size() - 1] = constant;
+  }
+}
+
 bool is_temporary(const std::string& table) { return QualifiedName::of(table).is_temporary(); }
 
 std::string free_name(const ast::Creation& create, bool temporary, const BindContext& context) {
@@ -41,14 +57,14 @@ const TableDefinition& referenced_table(const ast::TableName& name, const TableD
   return table_named(name, context)->definition;
 }
 
-// The catalog checks that the columns are the other table's primary key, and of fitting types.
+// The catalog checks that the columns are a key of the other table, and of fitting types.
 ForeignKey bind_foreign_key(const ast::ForeignKeyDeclaration& key, const TableDefinition& table,
                             const BindContext& context) {
   const TableDefinition& target = referenced_table(key.table, table, context);
   if (is_temporary(target.name) != is_temporary(table.name)) {
     fail_binding(key.table.position, "a foreign key cannot link a temporary and a permanent table");
   }
-  if (target.primary_key.empty()) {
+  if (key.referenced_columns.empty() && target.primary_key.empty()) {
     fail_binding(key.table.position, "table \"{}\" has no primary key to refer to", target.name);
   }
   return {column_indexes(table, key.columns), target.name,
@@ -102,8 +118,12 @@ BoundCreateTable bind_create_table(const ast::CreateTable& create, const BindCon
   return showing_errors_in(context.source, [&] {
     BoundCreateTable bound{{free_name(create, create.temporary, context)}};
     TableDefinition& table = bound.definition;
-    for (const auto& [name, type, not_null] : create.columns) {
-      add_column(table, {name.text, type, not_null}, name.position);
+    for (const ast::ColumnDeclaration& column : create.columns) {
+      add_column(table, {column.name.text, column.type, column.not_null}, column.name.position);
+      bind_default(column.default_value, context, table);
+    }
+    for (const std::vector<ast::Name>& key : create.unique_keys) {
+      table.unique_keys.push_back(column_indexes(table, key));
     }
     table.primary_key = column_indexes(table, create.primary_key);
     for (const size_t index : table.primary_key) {

@@ -19,6 +19,27 @@ ImportFile file_of(const Copy& copy, const BindContext& context) {
   });
 }
 
+// Each DEFAULT has been bound as a NULL.
+NodePtr with_defaults(const NodePtr& bound, const ast::ValuesList& written,
+                      const TableDefinition& table, const std::vector<size_t>& indexes,
+                      PlanBuilder& builder) {
+  std::optional<Values> filled;
+  for (size_t r = 0; r < written.rows.size(); ++r) {
+    const std::vector<ast::Expression>& row = written.rows[r].children;
+    for (size_t c = 0; c < row.size(); ++c) {
+      if (!ast::is_default(row[c])) {
+        continue;
+      }
+      if (!bound->as<Values>()) {
+        fail_unsupported(row[c].position, "VALUES lists with both DEFAULT and a subquery");
+      }
+      (filled ? *filled : filled.emplace(*bound->as<Values>())).rows[r][c] =
+          table.default_of(indexes[c]);
+    }
+  }
+  return filled ? builder.node(std::move(*filled)) : bound;
+}
+
 // The values of a plain VALUES list are cast one by one, and need no type in common.
 Relation bind_inserted_rows(QueryBinder& binder, const ast::Query& query,
                             const TableDefinition& table, const std::vector<size_t>& indexes) {
@@ -30,7 +51,11 @@ Relation bind_inserted_rows(QueryBinder& binder, const ast::Query& query,
   for (const size_t index : indexes) {
     targets.push_back(table.columns[index]);
   }
-  return binder.bind_values(*values, nullptr, targets);
+  Relation rows = binder.bind_values(*values, nullptr, targets);
+  if (rows.outputs.size() <= indexes.size()) {
+    rows.node = with_defaults(rows.node, *values, table, indexes, binder.builder());
+  }
+  return rows;
 }
 
 }  // namespace
@@ -69,7 +94,7 @@ Plan bind_insert(const ast::Insert& insert, const BindContext& context) {
     for (const ColumnDefinition& column : table.columns) {
       const size_t source = std::ranges::find(indexes, result.size()) - indexes.begin();
       const ExprPtr value = source < width ? as_value_of(rows.outputs[source].operand(), column)
-                                           : null_constant(column.type);
+                                           : make_constant(table.default_of(result.size()));
       result.push_back({column.name, projection.add(value, column.name)});
     }
     return binder.builder().finish(projection.finish(), std::move(result));

@@ -70,9 +70,7 @@ bool StatementGrammar::constraint(ast::CreateTable& table, ast::ColumnDeclaratio
   if (accept("constraint")) {
     name();
   }
-  refuse("unique", "UNIQUE constraints");
   refuse("check", "CHECK constraints");
-  refuse("default", "column defaults");
   refuse("on", "referential actions");
   const Position where = position();
   const auto columns = [&] { return column ? std::vector{column->name} : name_list(); };
@@ -81,6 +79,16 @@ bool StatementGrammar::constraint(ast::CreateTable& table, ast::ColumnDeclaratio
       fail_binding(where, "table \"{}\" has a primary key already", table.name.name);
     }
     table.primary_key = columns();
+    return true;
+  }
+  if (accept("unique")) {
+    table.unique_keys.push_back(columns());
+    return true;
+  }
+  if (column && column->default_value.rows.empty() && accept("default")) {
+    // It stops before the NOT of a NOT NULL.
+    column->default_value.rows.push_back(
+        syntax_node(ast::Kind::Row, where, expression(Precedence::Membership)));
     return true;
   }
   if (column ? next_is("references") : accept("foreign", "key")) {

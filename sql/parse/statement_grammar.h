@@ -38,6 +38,10 @@ class StatementGrammar : public Grammar {
   bool next_is_write() const;
   ast::Statement write();
   ast::Insert insert();
+  bool next_has_default() const;
+  ast::QueryPtr values_with_defaults();
+  ast::Expression row_with_defaults();
+  ast::Expression value_or_default();
   ast::Change change();
   ast::Assignment assignment();
   ast::Truncate truncate();

@@ -64,9 +64,43 @@ ast::Insert StatementGrammar::insert() {
   if (!next_is_query_in_parentheses()) {
     insert.columns = optional_name_list();
   }
-  insert.query = query();
+  insert.query = next_has_default() ? values_with_defaults() : query();
   refuse("on", "ON CONFLICT clauses");
   return insert;
+}
+
+// DEFAULT VALUES, or VALUES with a DEFAULT in it.
+bool StatementGrammar::next_has_default() const {
+  size_t ahead = 0;
+  while (next_is("values") && !next_is_any({"default", ";"}, ahead) &&
+         peek(ahead).kind != TokenKind::End) {
+    ++ahead;
+  }
+  return next_is("default", ahead);
+}
+
+ast::QueryPtr StatementGrammar::values_with_defaults() {
+  auto query = std::make_unique<ast::Query>(ast::Query{position()});
+  auto& rows = query->body.emplace<ast::ValuesList>().rows;
+  if (next_is("default")) {
+    rows.push_back(syntax_node(ast::Kind::Row, query->position, value_or_default()));
+    expect("values");
+  } else {
+    expect("values");
+    rows = comma_list([&] { return row_with_defaults(); });
+  }
+  return query;
+}
+
+ast::Expression StatementGrammar::row_with_defaults() {
+  return {ast::Kind::Row, position(),
+          parenthesized([&] { return comma_list([&] { return value_or_default(); }); })};
+}
+
+ast::Expression StatementGrammar::value_or_default() {
+  return next_is("default")
+             ? literal_node(ast::Kind::Null, advance().position, std::string(ast::kDefault))
+             : expression();
 }
 
 ast::Change StatementGrammar::change() {
@@ -98,9 +132,10 @@ ast::Assignment StatementGrammar::assignment() {
     throw ErrorAt(position(), ErrorKind::Syntax, "SET names a column without its table");
   }
   expect("=");
-  // Every column's default is NULL.
   assignment.value =
-      next_is("default") ? syntax_node(ast::Kind::Null, advance().position) : expression();
+      assignment.columns.size() > 1 && next_is("(") && !next_is_query_in_parentheses()
+          ? row_with_defaults()
+          : value_or_default();
   return assignment;
 }
 

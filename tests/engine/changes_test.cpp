@@ -87,6 +87,17 @@ TEST_F(Changes, AreThereAfterReopening) {
   EXPECT_THAT(error_of(first_, "drop table t"), HasSubstr("view \"d.s.v\" reads it"));
 }
 
+TEST_F(Changes, DefaultsAndUniqueKeysAreThereAfterReopening) {
+  first_.sql(
+      "create table u (a text default '', b double default 0.1::double + 0.2 unique, "
+      "c date default '2020-02-29', d boolean default true, unique (d, c))");
+  first_ = open();
+  first_.sql("insert into u default values");
+  EXPECT_EQ(rows_of(first_, "select * from u"), ",0.30000000000000004,2020-02-29,true");
+  EXPECT_THAT(error_of(first_, "insert into u (d) values (false)"), HasSubstr("unique key (b)"));
+  EXPECT_THAT(error_of(first_, "insert into u (b) values (1)"), HasSubstr("unique key (d, c)"));
+}
+
 TEST_F(Changes, AnEmptiedPartitionGoesWhenNobodyReadsIt) {
   Connection reader = open();
   first_.sql("delete from t where id in (2, 3, 4)");

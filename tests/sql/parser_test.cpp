@@ -107,7 +107,7 @@ TEST(Parser, LimitsGroupingSets) {
 TEST(Parser, NamesWhatItDoesNotSupport) {
   const std::pair<std::string, std::string> cases[] = {
       {"select 1 fetch first 1 row with ties", "WITH TIES"},
-      {"create table t (a int unique)", "UNIQUE"}};
+      {"create table t (a int check (a > 0))", "CHECK"}};
   for (const auto& [text, feature] : cases) {
     EXPECT_THAT(error_of(text, ErrorKind::Unsupported), HasSubstr(feature));
   }
