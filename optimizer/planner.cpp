@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "core/error.h"
+#include "core/hash.h"
 #include "optimizer/bottomup/dphyp.h"
 #include "optimizer/bottomup/greedy.h"
 #include "optimizer/cost/join_tree.h"
@@ -22,6 +24,9 @@ struct NamedSearch {
 constexpr NamedSearch kSearches[] = {
     {"bottomup", "dynamic programming over connected pairs (DPhyp)", search_bottom_up},
     {"topdown", "Cascades with branch and bound", search_top_down},
+    {"greedy", "the smallest result first", search_greedily},
+    {"syntactic", "the order of the query's text", search_as_written},
+    {"random", "any order without needless cross products, drawn from the seed", search_at_random},
 };
 
 Setting planner_setting() {
@@ -38,6 +43,12 @@ const Setting kSearchBudget = Setting::integer(
     "search_budget", 100'000, 0, 100'000'000,
     "How many pairs of relation sets the planner may try for one join graph before it falls back "
     "to a greedy order.");
+
+const Setting kJoinTrees = Setting::choice("join_trees", {"bushy", "left_deep"},
+                                           "The shapes of join tree that a planner may pick. In a "
+                                           "left-deep one, each join builds a single relation.");
+const Setting kSeed =
+    Setting::integer("seed", 0, 0, INT64_MAX, "Decides the orders of the random planner.");
 
 class Planner {
  public:
@@ -110,7 +121,16 @@ class Planner {
     CostModel costs(graph, estimates, read_above,
                     context_.settings().text(kSipCosting) == "during");
     SearchSpace space(graph, costs, context_.settings().number(kSearchBudget), context_);
-    const BestPlans best = search(space);
+    space.seed = hash_combine(context_.settings().number(kSeed), profile_.counters["join_graphs"]);
+    space.left_deep = context_.settings().text(kJoinTrees) == "left_deep";
+    BestPlans best = search(space);
+    if (!best.contains(graph.all()) && std::exchange(space.left_deep, false)) {
+      profile_.fallbacks.push_back(
+          fmt::format("no left-deep tree was found for a join of {} relations, so it is bushy",
+                      graph.relations.size()));
+      best = search(space);
+    }
+    ensure(best.contains(graph.all()), "the search found no join order");
     profile_.counters["join_graphs"] += 1;
     profile_.counters["pairs"] += space.counters.pairs;
     profile_.counters["rules_fired"] += space.counters.rules_fired;
@@ -146,6 +166,8 @@ void plan_joins(Plan& plan, Estimator& estimator, QueryContext& context,
   Planner(plan, estimator, context, profile).run();
 }
 
-std::vector<const Setting*> planner_settings() { return {&kPlanner, &kSearchBudget}; }
+std::vector<const Setting*> planner_settings() {
+  return {&kPlanner, &kSearchBudget, &kJoinTrees, &kSeed};
+}
 
 }  // namespace crosswind

@@ -1,16 +1,19 @@
 #include "optimizer/bottomup/greedy.h"
 
 #include <algorithm>
-
-#include "core/error.h"
+#include <random>
 
 namespace crosswind {
+namespace {
 
-BestPlans search_greedily(SearchSpace& space) {
-  struct Candidate {
-    double rows = 0;
-    JoinChoice choice;
-  };
+struct Candidate {
+  std::pair<double, double> rank;  // The least is joined first.
+  JoinChoice choice;
+};
+
+// `judge` is given a legal step, and the cost of its inputs.
+BestPlans join_by_rank(SearchSpace& space,
+                       const std::function<Candidate(const JoinStep&, double)>& judge) {
   BestPlans best;
   std::vector<RelationSet> pieces;
   std::vector<Candidate> candidates;
@@ -19,8 +22,7 @@ BestPlans search_greedily(SearchSpace& space) {
     for (const RelationSet& other : pieces) {
       space.poll();
       if (const std::optional<JoinStep> step = space.try_pair(other, piece)) {
-        candidates.push_back({space.costs.rows(other | piece),
-                              space.cheapest(*step, best.at(other).cost + choice.cost)});
+        candidates.push_back(judge(*step, best.at(other).cost + choice.cost));
       }
     }
     pieces.push_back(piece);
@@ -29,19 +31,51 @@ BestPlans search_greedily(SearchSpace& space) {
   for (const size_t relation : space.graph.all()) {
     add_piece(RelationSet::of(relation), {});
   }
-  while (pieces.size() > 1) {
-    ensure(!candidates.empty(), "the greedy search found no legal join");
-    const JoinChoice choice = std::ranges::min(candidates, {}, [](const Candidate& one) {
-                                return std::pair(one.rows, one.choice.cost);
-                              }).choice;
+  while (!candidates.empty()) {
+    const JoinChoice choice = std::ranges::min(candidates, {}, &Candidate::rank).choice;
     const RelationSet joined = choice.left | choice.right;
     std::erase_if(pieces, [&](const RelationSet& piece) { return joined.intersects(piece); });
+    // A left-deep tree has only one piece that grows.
     std::erase_if(candidates, [&](const Candidate& one) {
-      return joined.intersects(one.choice.left | one.choice.right);
+      return space.left_deep || joined.intersects(one.choice.left | one.choice.right);
     });
     add_piece(joined, choice);
   }
   return best;
+}
+
+double last_of(const RelationSet& set) {
+  size_t last = 0;
+  for (const size_t relation : set) {
+    last = relation;
+  }
+  return static_cast<double>(last);
+}
+
+}  // namespace
+
+BestPlans search_greedily(SearchSpace& space) {
+  return join_by_rank(space, [&](const JoinStep& step, double input_cost) -> Candidate {
+    const JoinChoice choice = space.cheapest(step, input_cost);
+    return {{space.costs.rows(step.left | step.right), choice.cost}, choice};
+  });
+}
+
+BestPlans search_as_written(SearchSpace& space) {
+  return join_by_rank(space, [&](const JoinStep& step, double /*input_cost*/) -> Candidate {
+    const auto allowed = space.alternatives(step);
+    const Side later = step.left.lowest() < step.right.lowest() ? Side::Right : Side::Left;
+    const RelationSet joined = step.left | step.right;
+    return {{joined.lowest(), last_of(joined)},
+            {step.left, step.right, allowed.size() == 1 ? allowed[0].build : later}};
+  });
+}
+
+BestPlans search_at_random(SearchSpace& space) {
+  std::mt19937_64 random(space.seed);
+  return join_by_rank(space, [&](const JoinStep& step, double input_cost) -> Candidate {
+    return {{random() >> 11, 0}, space.cheapest(step, input_cost)};
+  });
 }
 
 }  // namespace crosswind

@@ -1,16 +1,30 @@
 #include "optimizer/cost/search_space.h"
 
+#include <algorithm>
+
 namespace crosswind {
 
 std::optional<JoinStep> SearchSpace::try_pair(const RelationSet& a, const RelationSet& b) {
+  if (left_deep && a.size() > 1 && b.size() > 1) {
+    return std::nullopt;
+  }
   std::optional<JoinStep> step = graph.step(a, b);
   counters.pairs += step ? 1 : 0;
   return step;
 }
 
+boost::container::static_vector<Alternative, 2> SearchSpace::alternatives(const JoinStep& step) {
+  auto allowed = costs.alternatives(step);
+  if (left_deep && allowed.size() > 1 && step.left.size() != step.right.size()) {
+    const Side single = step.left.size() == 1 ? Side::Left : Side::Right;
+    return {*std::ranges::find(allowed, single, &Alternative::build)};
+  }
+  return allowed;
+}
+
 JoinChoice SearchSpace::cheapest(const JoinStep& step, double input_cost) {
   JoinChoice best{step.left, step.right, Side::Right, kInfiniteCost};
-  for (const auto [build, cost] : costs.alternatives(step)) {
+  for (const auto [build, cost] : alternatives(step)) {
     if (input_cost + cost < best.cost) {
       best.build = build;
       best.cost = input_cost + cost;

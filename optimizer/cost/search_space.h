@@ -22,7 +22,8 @@ struct JoinChoice {
   double cost = 0;  // Of the whole plan.
 };
 
-// Holds the set of all relations, and every set that its plan is made of.
+// Holds the set of all relations, and every set that its plan is made of. Only a search for a
+// left-deep tree may fail to find one.
 using BestPlans = boost::unordered_flat_map<RelationSet, JoinChoice>;
 
 struct SearchCounters {
@@ -42,9 +43,14 @@ class SearchSpace {
   const JoinGraph& graph;
   CostModel& costs;
   SearchCounters counters;
+  // Each join must build a single relation, or have one as its left input if it cannot build that.
+  bool left_deep = false;
+  uint64_t seed = 0;  // For a search that draws lots.
 
-  // JoinGraph::step(), counted.
+  // JoinGraph::step(), counted, if the shape of tree allows it.
   std::optional<JoinStep> try_pair(const RelationSet& a, const RelationSet& b);
+  // Those of the cost model that the shape of tree allows. There is at least one.
+  boost::container::static_vector<Alternative, 2> alternatives(const JoinStep& step);
   // The cheapest way to take the step, given the cost of its two inputs together.
   JoinChoice cheapest(const JoinStep& step, double input_cost);
 

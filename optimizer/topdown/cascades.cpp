@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/error.h"
 #include "optimizer/topdown/rules.h"
 
 namespace crosswind {
@@ -22,9 +21,10 @@ class Cascades {
   BestPlans run() {
     const RelationSet all = space_.graph.all();
     optimize_group(memo_.group(all), kInfiniteCost);
-    ensure(memo_.group(all).winner.has_value(), "the top-down search found no plan");
     BestPlans best;
-    extract(all, best);
+    if (memo_.group(all).winner) {
+      extract(all, best);
+    }
     return best;
   }
 

@@ -176,3 +176,46 @@ def test_a_thorough_profile_has_the_rows_that_estimates_are_of(database):
     for sip in ["lookahead", "transfer"]:
         sale = scan_of(plan_of(database, STAR, sip=sip, profile="thorough"), "sale")
         assert sale["rows"] < sale["rows_before_filters"] == sale["estimated_rows"] == 120_000
+
+
+@pytest.mark.parametrize("trees", ["bushy", "left_deep"])
+def test_transfer_leaves_the_same_rows_in_any_join_order(database, trees):
+    exact = {"sip": "transfer", "disabled_filters": "bloom"}
+    best = plan_of(database, CHAIN, **exact)
+    orders = set()
+    for seed in range(20):
+        plan = plan_of(database, CHAIN, planner="random", seed=seed, join_trees=trees, **exact)
+        orders.add(tuple(node.get("table") for node in operators(plan["root"])))
+        assert all(scan_of(plan, name)["rows"] == scan_of(best, name)["rows"] for name in TABLES)
+    assert len(orders) >= 8
+
+
+@pytest.mark.parametrize("planner", ["bottomup", "topdown", "greedy", "syntactic", "random"])
+def test_a_left_deep_tree_builds_only_tables(database, answers, planner):
+    with database.connect(planner=planner, join_trees="left_deep") as connection:
+        assert [connection.sql(query).fetchall() for query in QUERIES] == answers
+        root = connection.sql(CHAIN).profile["plan"]["root"]
+    joins = [node for node in operators(root) if node["operator"] == "HashJoin"]
+    built = [join["inputs"][join["build"] == "right"]["operator"] for join in joins]
+    assert built == ["Scan"] * 4
+
+
+def test_a_bushy_tree_that_stands_in_for_a_left_deep_one_is_reported(database):
+    query = """select count(*) from (shop a join shop b on a.id = b.region)
+        full join (day c join day d on c.id = d.month) on a.id = c.id"""
+    with database.connect(join_trees="left_deep") as connection:
+        (fallback,) = connection.sql(query).profile["optimizer"]["fallbacks"]
+    assert "no left-deep tree" in fallback
+
+
+def test_the_syntactic_planner_follows_the_text(database):
+    def probes_first(node):
+        if node["operator"] == "Scan":
+            return [node["table"]]
+        inputs = node["inputs"][::-1] if node.get("build") == "left" else node["inputs"]
+        return [table for child in inputs for table in probes_first(child)]
+
+    # Nothing links the item to the shop, so the shop waits for the sales.
+    query = STAR.replace("sale, item, shop, day", "item, shop, sale, day")
+    plan = plan_of(database, query, planner="syntactic")
+    assert probes_first(plan["root"]) == ["item", "sale", "shop", "day"]

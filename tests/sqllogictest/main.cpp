@@ -2,8 +2,8 @@
 //
 //   sqllogictest [--set NAME=VALUE ...] FILE_OR_FOLDER ...
 //
-// Setting `planner` or `executor` runs only that one. Exits with 1 if any record fails, and with 2
-// on bad usage.
+// Those runs also take turns through the values of `sip`. Setting any of these runs only that
+// value. Exits with 1 if any record fails, and with 2 on bad usage.
 #include <algorithm>
 #include <cstdio>
 #include <map>
@@ -74,6 +74,16 @@ std::vector<Configuration> crossed(const Configuration& fixed) {
   return configurations;
 }
 
+// To cross these too would take too long.
+std::vector<Configuration> with_strategies(std::vector<Configuration> configurations) {
+  for (const Setting* strategy : all_settings()) {
+    for (size_t i = 0; strategy->name == "sip" && i < configurations.size(); ++i) {
+      configurations[i].emplace(strategy->name, strategy->choices[i % strategy->choices.size()]);
+    }
+  }
+  return configurations;
+}
+
 // Gives the number of records that fail.
 size_t run_file(const fs::path& file, const std::vector<Record>& records,
                 const Configuration& configuration) {
@@ -99,7 +109,7 @@ int run(const Arguments& arguments) {
   size_t failures = 0;
   for (const fs::path& file : arguments.files) {
     const std::vector<Record> records = read_records(file);
-    for (const Configuration& configuration : crossed(arguments.settings)) {
+    for (const Configuration& configuration : with_strategies(crossed(arguments.settings))) {
       failures += run_file(file, records, configuration);
     }
   }
