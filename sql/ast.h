@@ -33,12 +33,6 @@ struct TypeName {
   int length = 0;          // Of VARCHAR(n); otherwise zero.
 };
 
-struct Interval {
-  int32_t months = 0;
-  int32_t days = 0;
-  int64_t microseconds = 0;
-};
-
 enum class Kind : uint8_t {
   Column,   // `qualifier`.`text`
   Star,     // `qualifier`.*
@@ -47,7 +41,6 @@ enum class Kind : uint8_t {
   Boolean,  // `text`
   Null,
   Parameter,  // $`text`. Each `?` has been given its number.
-  Interval,
   Row,
   Cast,
   Negate,
@@ -81,7 +74,7 @@ struct Expression {
   std::vector<Expression> children;
   std::string text;
   std::string qualifier;
-  std::variant<std::monostate, Comparison, Arithmetic, TypeName, Interval> detail;
+  std::variant<std::monostate, Comparison, Arithmetic, TypeName> detail;
   QueryPtr query;
   // Of an aggregate call.
   bool distinct = false;

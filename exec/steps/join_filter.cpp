@@ -11,7 +11,7 @@ namespace {
 
 constexpr uint8_t kFormat = 1;
 
-class Writer {
+class ByteWriter {
  public:
   void put(const auto&... values) { (append(&values, sizeof values), ...); }
   template <class T>
@@ -26,9 +26,9 @@ class Writer {
   void append(const void* data, size_t size) { bytes.append(static_cast<const char*>(data), size); }
 };
 
-class Reader {
+class ByteReader {
  public:
-  explicit Reader(std::string_view bytes) : rest_(bytes) {}
+  explicit ByteReader(std::string_view bytes) : rest_(bytes) {}
 
   template <class T>
   T get() {
@@ -51,18 +51,18 @@ class Reader {
   std::string_view rest_;
 };
 
-void read_sets(Reader& in, ValueSet& values, MemoryBudget* budget) {
+void read_sets(ByteReader& in, ValueSet& values, MemoryBudget* budget) {
   if (in.get_flag()) {
     const auto size = in.get<size_t>();
     const std::string_view words = in.get_all(sizeof(uint64_t));
-    Reader::check(words.size() / sizeof(uint64_t) == size / 64 + 1);
+    ByteReader::check(words.size() / sizeof(uint64_t) == size / 64 + 1);
     values.bitmap = std::make_shared<Bitmap>(size, budget);
     std::memcpy(values.bitmap->words(), words.data(), words.size());
   }
   if (in.get_flag()) {
     const std::string_view words = in.get_all(sizeof(uint64_t));
     values.bloom = std::make_shared<BloomFilter>(2 * words.size() / sizeof(uint64_t), budget);
-    Reader::check(values.bloom->bytes() == words.size());
+    ByteReader::check(values.bloom->bytes() == words.size());
     std::memcpy(values.bloom->words().data(), words.data(), words.size());
   }
   if (in.get_flag()) {
@@ -141,7 +141,7 @@ size_t JoinFilter::bytes() const {
 }
 
 std::string JoinFilter::serialize() const {
-  Writer out;
+  ByteWriter out;
   out.put(kFormat, hashed, keys, values.range, values.origin);
   out.put_all(std::span(scales));
   out.put(bounds.has_value());
@@ -167,8 +167,8 @@ std::string JoinFilter::serialize() const {
 }
 
 JoinFilter JoinFilter::deserialize(std::string_view bytes, MemoryBudget* budget) {
-  Reader in(bytes);
-  Reader::check(in.get<uint8_t>() == kFormat);
+  ByteReader in(bytes);
+  ByteReader::check(in.get<uint8_t>() == kFormat);
   JoinFilter filter{.hashed = in.get_flag(),
                     .keys = in.get<uint64_t>(),
                     .values = {.range = in.get<Range>(), .origin = in.get<Int128>()}};

@@ -17,7 +17,7 @@ Term moved(const ExprPtr& start, const ExprPtr& distance) {
   if (folded->kind != ExprKind::Constant || folded->constant.is_null()) {
     return call("$add", start, distance);
   }
-  const auto interval = crosswind::Interval::from_stored(folded->constant.as_integer());
+  const auto interval = Interval::from_stored(folded->constant.as_integer());
   Term moment = without_date_cast(start);
   if (interval.months != 0) {
     moment = call("add_months", moment, interval.months);
@@ -80,10 +80,6 @@ Period period_between(const ExprPtr& a, const ExprPtr& b) {
 }
 
 }  // namespace
-
-ExprPtr shifted(const Operand& moment, const Interval& interval) {
-  return compute(Arithmetic::Add, moment, interval.value);
-}
 
 ExprPtr compute_temporal(Arithmetic arithmetic, const Operand& left, const Operand& right) {
   if (!is_clocked(left.type()) && !is_clocked(right.type())) {

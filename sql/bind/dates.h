@@ -7,14 +7,6 @@
 
 namespace crosswind::sql {
 
-struct Interval {
-  Operand value;
-
-  Interval negated() const { return {{negate(value.expr)}}; }
-};
-
-ExprPtr shifted(const Operand& moment, const Interval& interval);
-
 // Null if the operator is not one of theirs.
 ExprPtr compute_temporal(Arithmetic arithmetic, const Operand& left, const Operand& right);
 

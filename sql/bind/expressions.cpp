@@ -17,11 +17,6 @@ bool is_plain_call(const ast::Expression& call, size_t arguments) {
 
 }  // namespace
 
-bool is_interval(const ast::Expression& expression) {
-  const auto* name = std::get_if<ast::TypeName>(&expression.detail);
-  return (name && name->type == kInterval) || std::ranges::any_of(expression.children, is_interval);
-}
-
 Operand QueryBinder::bind(const ast::Expression& expression, Scope& scope) {
   const Position position = expression.position;
   if (expression.kind == Kind::Parameter) {
@@ -158,10 +153,6 @@ ExprPtr QueryBinder::bind_arithmetic(const ast::Expression& arithmetic, Scope& s
   const Operand left = bind(arithmetic.children[0], scope);
   return compute(std::get<Arithmetic>(arithmetic.detail), left,
                  bind(arithmetic.children[1], scope));
-}
-
-Interval QueryBinder::bind_interval(const ast::Expression& interval, Scope& scope) {
-  return {bind(interval, scope)};
 }
 
 ExprPtr QueryBinder::bind_in_list(const ast::Expression& in, Scope& scope) {

@@ -43,8 +43,6 @@ struct Source {
   NamedColumns columns;
 };
 
-TablePtr table_named(const ast::Name& name, const Snapshot& tables);
-bool is_interval(const ast::Expression& expression);
 bool is_window_function(std::string_view name);
 void check_argument_count(const ast::Expression& call, size_t least, size_t most);
 
@@ -147,7 +145,6 @@ class QueryBinder {
   Source bind_from(std::span<const ast::TableReference> from, Scope* outer);
   Source bind_source(const ast::TableReference& table, Scope* outer, Scope* lateral);
   Source bind_named_table(const ast::NamedTable& name, const ast::TableReference& table);
-  Source bind_system_table(const ast::NamedTable& name, Position position);
   static Source source_of(const Relation& relation);
   Source table_of(Relation relation);
 
@@ -182,7 +179,6 @@ class QueryBinder {
   ExprPtr bind_name(const ast::Expression& name, Scope& scope);
   ExprPtr bind_predicate(const ast::Expression& predicate, Scope& scope);
   ExprPtr bind_arithmetic(const ast::Expression& arithmetic, Scope& scope);
-  Interval bind_interval(const ast::Expression& interval, Scope& scope);
   ExprPtr bind_in_list(const ast::Expression& in, Scope& scope);
   ExprPtr bind_case(const ast::Expression& expression, Scope& scope);
 

@@ -164,8 +164,8 @@ TEST(JoinGraph, EveryLegalOrderGivesTheSameRows) {
       const NodePtr reordered =
           make_join_tree(problem.graph.all(), plans, problem.space, generator.estimator);
       ASSERT_TRUE(rows_unless_failing(reordered) == expected)
-          << plan_to_text({tree, {}, {}, generator.plan.names}) << "became\n"
-          << plan_to_text({reordered, {}, {}, generator.plan.names});
+          << plan_to_text({.root = tree, .names = generator.plan.names}) << "became\n"
+          << plan_to_text({.root = reordered, .names = generator.plan.names});
     }
   }
   EXPECT_GT(with_rows, 500);
