@@ -1,4 +1,4 @@
-"""Each strategy of sideways information passing: its answers, and the counters that show its work."""
+"""Each strategy of sideways information passing: its answers, and its counters."""
 
 import itertools
 
@@ -84,7 +84,9 @@ def scan_of(plan, table):
 def counts_in(plan, table):
     """Of the tests of join filters in a table's scan."""
     target = scan_of(plan, table)["id"]
-    return [test for one in plan["join_filters"] for test in one["tests"] if test["target"] == target]
+    return [
+        test for one in plan["join_filters"] for test in one["tests"] if test["target"] == target
+    ]
 
 
 @pytest.mark.parametrize("sip", STRATEGIES)
@@ -117,7 +119,9 @@ def test_minmax_keeps_the_rows_between_the_bounds(database):
 
 
 @pytest.mark.parametrize("kind", KINDS[1:])
-@pytest.mark.parametrize("keys", ["item = item.id", "sale.name = item.name", "sale.weight = item.weight"])
+@pytest.mark.parametrize(
+    "keys", ["item = item.id", "sale.name = item.name", "sale.weight = item.weight"]
+)
 def test_each_kind_alone_drops_rows(database, kind, keys):
     others = ",".join(other for other in KINDS if other != kind)
     query = f"select count(*) from sale, item where {keys} and colour = 3"
@@ -165,11 +169,12 @@ def test_auto_transfers_only_where_a_build_side_gains(database):
     assert plan_of(database, STAR)["transfer"] == []
     useless = "select count(*) from sale, day where day = day.id"
     assert plan_of(database, useless)["join_filters"] == []
-    # The outer join must build its padded side, which only a transfer can reduce.
-    padded = """select count(n) from item left join (select a.item, count(*) as n from sale a, stock b
-        where a.item = b.item group by a.item) as t on t.item = id where colour = 3
-        or (select max(ticket) from sale where sale.id = item.id) = ''"""
-    assert plan_of(database, padded, disabled_rewrites="restrict_groupings")["transfer"] != []
+    # A subquery under OR must be built, so no join filter can reach it.
+    marked = """select count(*) from item where colour = 3
+        and (weight < 5 or exists (select 1 from sale where sale.item = item.id))"""
+    plan = plan_of(database, marked)
+    assert [one["table"] for one in plan["transfer"]] == ["item"]
+    assert scan_of(plan, "sale")["rows"] < 2500
 
 
 def test_a_thorough_profile_has_the_rows_that_estimates_are_of(database):
