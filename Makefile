@@ -58,7 +58,7 @@ fuzz: .venv/installed
 	$(CONFIGURE) -B build-fuzz -DCROSSWIND_SANITIZE=ON -DCROSSWIND_FUZZ=ON
 	cmake --build build-fuzz --parallel $(JOBS) --target sql_fuzzer
 	$(PYTHON) tests/fuzz/prepare.py build-fuzz
-	cd build-fuzz && tests/sql_fuzzer -dict=sql.dict -max_len=4096 -timeout=20 \
+	cd build-fuzz && tests/sql_fuzzer -dict=sql.dict -max_len=4096 -len_control=0 -timeout=20 \
 		-max_total_time=$(FUZZ_SECONDS) corpus
 
 sanitize: .venv/installed
