@@ -12,6 +12,7 @@ Configuration = dict[str, str]  # The settings that are not left at their defaul
 # Values that are worth trying, for the settings that declare a range.
 AMOUNTS = {
     "search_budget": ["0", "3", "100000", "100000"],
+    "seed": ["0", "1", "2", "3"],
     "batch_size": ["1", "2", "3", "7", "64", "1000", "1024", "4096"],
     "morsel_size": ["1", "5", "64", "1000", "65536", "65536"],
     "threads": ["1", "1", "2", "3"],

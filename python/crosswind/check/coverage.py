@@ -1,6 +1,6 @@
 """What a query made the engine do, read from its profile."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import _crosswind
@@ -9,6 +9,7 @@ from crosswind.connection import connect
 Feature = tuple[str, str]  # A heading of the report, and a name under it.
 
 OPERATOR, REWRITE, CHOICE, EXECUTOR = "Operator", "Rewrite", "Run-time choice", "Executor"
+STRATEGY = "Strategy that dropped rows"
 
 # The engine does not list its operators. One that is missing here is still counted if it runs.
 OPERATORS = [
@@ -24,21 +25,24 @@ OPERATORS = [
 def expected_features() -> list[Feature]:
     with connect() as connection:
         passes = connection.sql("select 1").profile["optimizer"]["passes"]
-    [executor] = (setting for setting in _crosswind.all_settings() if setting.name == "executor")
+    choices = {setting.name: setting.choices for setting in _crosswind.all_settings()}
     return [
         *((OPERATOR, name) for name in OPERATORS),
         *((REWRITE, step["name"]) for step in passes),
-        *((EXECUTOR, name) for name in executor.choices),
+        *((EXECUTOR, name) for name in choices["executor"]),
+        *((STRATEGY, f"sip = {name}") for name in choices["sip"] if name != "off"),
+        *((STRATEGY, f"filter kind {name}") for name in choices["disabled_filters"]),
     ]
 
 
-def features_of(profile: dict[str, Any]) -> frozenset[Feature]:
+def features_of(profile: dict[str, Any], setting: Callable[[str], str]) -> frozenset[Feature]:
     plan = profile["plan"]
     features = {
         (REWRITE, step["name"]) for step in profile["optimizer"]["passes"] if step["changed"]
     }
     features |= {(EXECUTOR, pipeline["executor"]) for pipeline in plan["pipelines"]}
-    pending = [plan["root"], *plan["shared"]]
+    features.update(_filter_features(plan, setting("sip")))
+    pending = [plan["root"], *plan["shared"], *plan["transfer"]]
     while pending:
         node = pending.pop()
         features.update(_operator_features(node))
@@ -59,5 +63,14 @@ def _operator_features(node: dict[str, Any]) -> Iterator[Feature]:
     counters = node["counters"]
     if counters.get("partitions_read", 0) < counters.get("partitions", 0):
         yield CHOICE, f"{name} skips partitions"
-    if counters.get("rows_dropped_by_join_filters"):
-        yield CHOICE, f"{name} drops rows by a join filter"
+    if node.get("keeps_survivors"):
+        yield CHOICE, "A transfer pass keeps survivors"
+
+
+def _filter_features(plan: dict[str, Any], sip: str) -> Iterator[Feature]:
+    for test in (test for join_filter in plan["join_filters"] for test in join_filter["tests"]):
+        if test["rows_out"] < test["rows_in"]:
+            yield STRATEGY, f"sip = {sip}"
+            yield from ((STRATEGY, f"filter kind {kind}") for kind in test["kinds"].split("+"))
+        if test["pauses"]:
+            yield CHOICE, "A join filter pauses"

@@ -59,7 +59,8 @@ class Crosswind:
         try:
             with self._database.connect(**configuration) as connection:
                 result = connection.sql(query)
-            return Outcome(rows=result.to_arrow(), features=features_of(result.profile))
+                features = features_of(result.profile, connection.setting)
+            return Outcome(rows=result.to_arrow(), features=features)
         except crosswind.Error as error:
             return _failed(error, internal=isinstance(error, crosswind.InternalError))
 

@@ -2,7 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 
-from crosswind.check.coverage import CHOICE, EXECUTOR, OPERATOR, REWRITE, expected_features
+from crosswind.check.coverage import (
+    CHOICE,
+    EXECUTOR,
+    OPERATOR,
+    REWRITE,
+    STRATEGY,
+    expected_features,
+)
 from crosswind.check.judge import Verdict
 from crosswind.check.run import Tally
 
@@ -13,7 +20,7 @@ def report_lines(tally: Tally) -> Iterator[str]:
         yield f"-- Query {failure.number}: {finding.verdict.value}: {finding.detail}"
         yield failure.script or ""
     counts = dict.fromkeys(expected_features(), 0) | tally.features
-    for heading in (OPERATOR, CHOICE, REWRITE, EXECUTOR):
+    for heading in (OPERATOR, CHOICE, REWRITE, STRATEGY, EXECUTOR):
         rows = sorted((name, count) for (group, name), count in counts.items() if group == heading)
         yield from _table(heading, rows)
     yield from _table("Verdict", ((verdict.value, tally.verdicts[verdict]) for verdict in Verdict))
