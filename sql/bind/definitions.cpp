@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "sql/bind/dates.h"
 #include "sql/bind/lookup.h"
 #include "sql/bind/query_binder.h"
 
@@ -15,7 +16,16 @@ void add_column(TableDefinition& table, ColumnDefinition column, Position positi
   table.columns.push_back(std::move(column));
 }
 
-// Of the latest column. No function's result varies, so it can be worked out once and for all.
+void refuse_clock(const ast::Expression& expression) {
+  if (expression.kind == ast::Kind::Call &&
+      (expression.text == "age" ? expression.children.size() == 1
+                                : clock_reading(expression.text, 0) != nullptr)) {
+    fail_unsupported(expression.position, "defaults that read the clock");
+  }
+  std::ranges::for_each(expression.children, refuse_clock);
+}
+
+// Of the latest column. Only the clock varies, so any other can be worked out once and for all.
 void bind_default(const ast::ValuesList& value, const BindContext& context,
                   TableDefinition& table) {
   if (value.rows.empty()) {
@@ -26,6 +36,7 @@ void bind_default(const ast::ValuesList& value, const BindContext& context,
   if (!node->as<Values>()) {
     fail_binding(value.rows[0].position, "a default cannot have a subquery");
   }
+  refuse_clock(value.rows[0]);
   if (const Value& constant = node->as<Values>()->rows[0][0]; !constant.is_null()) {
     table.defaults[table.columns.size() - 1] = constant;
   }
