@@ -1,6 +1,7 @@
 // JOIN with ON, USING or NATURAL.
 #include <algorithm>
 
+#include "core/scanning.h"
 #include "sql/bind/query_binder.h"
 
 namespace crosswind::sql {
@@ -41,12 +42,21 @@ bool have_one_table_name(const NamedColumn& a, const NamedColumn& b) {
                                 (a.schema == b.schema && a.database == b.database));
 }
 
+// A file's column may be spelled another way, and then only the other side's spelling finds both.
 std::vector<ast::Name> common_names(const Source& left, const Source& right, Position position) {
+  const Scope left_scope{.columns = left.columns};
   const Scope right_scope{.columns = right.columns};
   std::vector<ast::Name> names;
   for (const NamedColumn& column : left.columns) {
+    const auto finds_column = [&](const NamedColumn& other) {
+      return !other.merged && scanning::equal_in_any_case(other.name, column.name) &&
+             left_scope.find("", other.name, position) == &column;
+    };
     if (!column.merged && right_scope.find("", column.name, position)) {
       names.push_back({std::string(column.name), position});
+    } else if (const auto other = std::ranges::find_if(right.columns, finds_column);
+               other != right.columns.end()) {
+      names.push_back({std::string(other->name), position});
     }
   }
   return names;

@@ -89,6 +89,15 @@ def test_inference_changes_no_value(con, texts, values):
     assert [(type(v), v) for v in found] == [(type(v), v) for v in values]
 
 
+@pytest.mark.parametrize(
+    "tables", ["read_csv('in.csv') natural join t", "t natural join read_csv('in.csv')"]
+)
+def test_a_natural_join_matches_names_in_any_case(con, tables):
+    Path("in.csv").write_text("Id,Name\n1,a\n2,b\n")
+    con.sql("create table t as select 2 as id")
+    assert con.sql(f"select * from {tables}").fetchall() == [(2, "b")]
+
+
 def test_the_last_value_of_the_last_file_counts(con):
     Path("1.csv").write_text("a,b\n" + "1,2\n" * 600_000)
     Path("2.csv").write_text("")
