@@ -117,6 +117,14 @@ Records without_title(const ImportFile& file, Records records, size_t width) {
       records.begin(), first, [&](const CsvRecord& title) { return title.fields.size() < width; });
   const bool has_names =
       std::ranges::none_of(first->fields, is_value) && (only_narrower || heads_values(table));
+  // Writers quote only their own separator, so a lone column may have another in every value.
+  if (has_names && first == records.begin() + 1 && records[0].fields.size() == 1 &&
+      first->delimiter != ',' && !file.delimiter && !heads_values(table)) {
+    throw Error(ErrorKind::Data,
+                "'{}' could be one column, or a title above columns separated by {}; say which "
+                "with the option delimiter",
+                file.path.string(), quote_excerpt({&first->delimiter, 1}));
+  }
   return has_names || (file.header == true && only_narrower) ? table : records;
 }
 

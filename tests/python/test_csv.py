@@ -110,6 +110,8 @@ def test_the_last_value_of_the_last_file_counts(con):
     ("text", "message", "options", "rows"),
     [
         ("1,2|3\n", "option delimiter", "delimiter => '|'", [("1,2", 3)]),
+        ("tags\na|b\nc|d\n", "one column", "delimiter => ','", [("a|b",), ("c|d",)]),
+        ("Title\na;b\nc;d\n", "one column", "delimiter => ';'", [("c", "d")]),
         ("id,2020\n1,5\n", "option header", "header => true", [(1, 5)]),
         ("d\n1/2/2024\n", "DATE_ORDER", "date_order => 'mdy'", [(dt.date(2024, 1, 2),)]),
         ("d\n1/2/2024\n", 'line 2: in column "d"', "all_varchar => true", [("1/2/2024",)]),
