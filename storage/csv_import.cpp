@@ -5,6 +5,8 @@
 #include <set>
 
 #include "core/error.h"
+#include "core/scanning.h"
+#include "core/text.h"
 #include "storage/csv_reader.h"
 #include "storage/csv_spelling.h"
 #include "storage/field_import.h"
@@ -15,6 +17,32 @@ namespace {
 
 using DateOrder = ImportFile::DateOrder;
 using Batch = std::vector<CsvFields>;
+
+// The time in UTC of a timestamp that ends in an offset: +02, +0200 or +02:00.
+std::optional<std::string> in_utc(std::string_view text) {
+  const size_t sign = text.find_first_of("+-", text.find(':'));
+  if (sign == std::string_view::npos) {
+    return std::nullopt;
+  }
+  std::string offset(scanning::trim(text.substr(sign + 1)));
+  if (offset.size() == 2) {
+    offset += ":00";
+  } else if (offset.size() == 4 && offset.find(':') == std::string::npos) {
+    offset.insert(2, ":");
+  }
+  Int128 moment = 0;
+  Int128 ahead = 0;
+  if (!parse_stored(kTimestamp, text.substr(0, sign), moment) ||
+      !parse_stored(kTime, offset, ahead)) {
+    return std::nullopt;
+  }
+  moment += text[sign] == '+' ? -ahead : ahead;
+  if (!kTimestamp.range().contains(moment)) {
+    return std::nullopt;
+  }
+  TextBuffer buffer;
+  return std::string(format_stored(kTimestamp, moment, buffer));
+}
 
 class CsvImport {
  public:
@@ -125,6 +153,9 @@ class CsvImport {
     }
     if (type.is_number()) {
       return as_number(text, type, row);
+    }
+    if (const auto instant = type == kTimestamp ? in_utc(text) : std::nullopt) {
+      return *instant;
     }
     return type.is_temporal() ? as_date(text, row) : std::string(text);
   }

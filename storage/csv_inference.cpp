@@ -78,7 +78,7 @@ int TypeEvidence::kinds_of(std::string_view text, std::optional<char> decimal_se
   if (names_match(text, "true") || names_match(text, "false")) {
     return Boolean;
   }
-  // CAST also takes words, and drops a time zone, so it is not asked about just any text.
+  // CAST also drops a part of the text that the type lacks, so it is not asked about just any.
   Int128 stored = 0;
   if (text.size() == sizeof "2024-01-31" - 1 && text[4] == '-' &&
       parse_stored(kDate, text, stored)) {

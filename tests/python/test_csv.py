@@ -98,6 +98,15 @@ def test_a_natural_join_matches_names_in_any_case(con, tables):
     assert con.sql(f"select * from {tables}").fetchall() == [(2, "b")]
 
 
+@pytest.mark.parametrize(
+    "text", ["2024-01-01 01:30:00+02", "2024-01-01T05:00:00.000+0530", "2023-12-31 20:00-03:30"]
+)
+def test_an_instant_loads_as_its_time_in_utc(con, text):
+    Path("in.csv").write_text(f"n,moment\n1,{text}\n")
+    con.sql("create table t (n integer, moment timestamp); copy t from 'in.csv'")
+    assert con.sql("select moment from t").fetchall() == [(dt.datetime(2023, 12, 31, 23, 30),)]
+
+
 def test_the_last_value_of_the_last_file_counts(con):
     Path("1.csv").write_text("a,b\n" + "1,2\n" * 600_000)
     Path("2.csv").write_text("")
