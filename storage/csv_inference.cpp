@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/scanning.h"
 #include "core/text.h"
 #include "storage/csv_spelling.h"
 #include "storage/field_import.h"
@@ -13,7 +14,7 @@ namespace {
 
 constexpr size_t kNone = std::string_view::npos;
 
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+using scanning::is_digit;
 
 std::string significant_digits(std::string_view number) {
   std::string digits(number.substr(0, number.find_first_of("eE")));

@@ -5,24 +5,19 @@
 #include <algorithm>
 #include <ctime>
 
+#include "core/scanning.h"
 #include "core/text.h"
 
 namespace crosswind {
 namespace {
 
 using enum ImportFile::DateOrder;
+using scanning::take_digits;
 
 bool take(std::string_view& text, std::string_view prefix) {
   const bool found = text.starts_with(prefix);
   text.remove_prefix(found ? prefix.size() : 0);
   return found;
-}
-
-std::string_view take_digits(std::string_view& text) {
-  const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
-  const std::string_view digits(text.begin(), std::ranges::find_if_not(text, is_digit));
-  text.remove_prefix(digits.size());
-  return digits;
 }
 
 // What follows a date, on the 24-hour clock. A final Z says UTC, which is how instants are kept.
