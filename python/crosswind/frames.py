@@ -1,6 +1,8 @@
 """Data frames as Arrow tables, and the reverse. pandas and Polars are imported only on use."""
 
+import datetime as dt
 import sys
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Protocol
 
 import pyarrow as pa
@@ -41,11 +43,27 @@ def from_pandas(frame: "pd.DataFrame") -> pa.Table:
 
 
 def array_of(values: Any) -> pa.Array:
-    try:
-        return pa.array(values, from_pandas=True)
-    except (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError):
-        # The engine refuses this type, by this name, if a query uses the column.
-        return pa.nulls(len(values), pa.opaque(pa.int8(), str(values.dtype), "pandas"))
+    with suppress(pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError):
+        array = pa.array(values, from_pandas=True)
+        if values.dtype != object or keeps_times(values, array.type):
+            return array
+    # The engine refuses this type, by this name, if a query uses the column.
+    return pa.nulls(len(values), pa.opaque(pa.int8(), str(values.dtype), "pandas"))
+
+
+def keeps_times(objects: Any, kind: pa.DataType) -> bool:
+    """Arrow forces all objects into the first one's type: it cuts a datetime down to a date, takes
+    a number for a moment in 1970, and drops a time's zone."""
+    if pa.types.is_date(kind):
+        return all(
+            isinstance(value, dt.date) and not isinstance(value, dt.datetime)
+            for value in objects.dropna()
+        )
+    if pa.types.is_time(kind):
+        return all(isinstance(value, dt.time) and not value.tzinfo for value in objects.dropna())
+    return not pa.types.is_temporal(kind) or not any(
+        isinstance(value, int | float) for value in objects.dropna()
+    )
 
 
 def to_pandas(table: pa.Table) -> "pd.DataFrame":

@@ -87,6 +87,25 @@ def test_pandas_in(con):
         con.sql("select * from t")
 
 
+@pytest.mark.parametrize(
+    "values",
+    [
+        [dt.date(2020, 1, 1), dt.datetime(2020, 1, 1, 5)],
+        [dt.datetime(2020, 1, 1, 5), 43831],
+        [dt.time(1, tzinfo=dt.timezone(dt.timedelta(hours=2)))],
+    ],
+)
+def test_pandas_objects_that_arrow_would_change_are_refused(con, values):
+    with pytest.raises(crosswind.Error, match=r"type .*object"):
+        column_of(con, pd.DataFrame({"x": values}))
+
+
+@pytest.mark.parametrize("value", [dt.date(2020, 1, 1), dt.datetime(2020, 1, 1, 5), dt.time(1)])
+def test_pandas_objects_of_one_kind(con, value):
+    frame = pd.DataFrame({"x": pd.Series([value, None, pd.NaT], dtype=object)})
+    assert column_of(con, frame)[1] == [value, None, None]
+
+
 def test_polars_in(con):
     frame = pl.DataFrame(
         {
