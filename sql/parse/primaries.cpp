@@ -56,7 +56,7 @@ ast::Expression Grammar::primary() {
     return std::move(*literal);
   }
   if (!next_is_name() && !(next_is_any({"left", "right"}) && next_is("(", 1))) {
-    refuse("default", "column defaults");
+    refuse("default", "uses of DEFAULT outside SET and the VALUES of an INSERT");
     fail_expected("an expression");
   }
   return next_is("(", 1) ? call() : column();
