@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/scanning.h"
 #include "core/text.h"
 #include "storage/csv_spelling.h"
 #include "storage/field_import.h"
@@ -13,7 +14,7 @@ namespace {
 
 constexpr size_t kNone = std::string_view::npos;
 
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+using scanning::is_digit;
 
 std::string significant_digits(std::string_view number) {
   std::string digits(number.substr(0, number.find_first_of("eE")));
@@ -78,7 +79,7 @@ int TypeEvidence::kinds_of(std::string_view text, std::optional<char> decimal_se
   if (names_match(text, "true") || names_match(text, "false")) {
     return Boolean;
   }
-  // CAST also takes words, and drops a time zone, so it is not asked about just any text.
+  // CAST also drops a part of the text that the type lacks, so it is not asked about just any.
   Int128 stored = 0;
   if (text.size() == sizeof "2024-01-31" - 1 && text[4] == '-' &&
       parse_stored(kDate, text, stored)) {

@@ -89,6 +89,24 @@ def test_inference_changes_no_value(con, texts, values):
     assert [(type(v), v) for v in found] == [(type(v), v) for v in values]
 
 
+@pytest.mark.parametrize(
+    "tables", ["read_csv('in.csv') natural join t", "t natural join read_csv('in.csv')"]
+)
+def test_a_natural_join_matches_names_in_any_case(con, tables):
+    Path("in.csv").write_text("Id,Name\n1,a\n2,b\n")
+    con.sql("create table t as select 2 as id")
+    assert con.sql(f"select * from {tables}").fetchall() == [(2, "b")]
+
+
+@pytest.mark.parametrize(
+    "text", ["2024-01-01 01:30:00+02", "2024-01-01T05:00:00.000+0530", "2023-12-31 20:00-03:30"]
+)
+def test_an_instant_loads_as_its_time_in_utc(con, text):
+    Path("in.csv").write_text(f"n,moment\n1,{text}\n")
+    con.sql("create table t (n integer, moment timestamp); copy t from 'in.csv'")
+    assert con.sql("select moment from t").fetchall() == [(dt.datetime(2023, 12, 31, 23, 30),)]
+
+
 def test_the_last_value_of_the_last_file_counts(con):
     Path("1.csv").write_text("a,b\n" + "1,2\n" * 600_000)
     Path("2.csv").write_text("")
@@ -101,6 +119,8 @@ def test_the_last_value_of_the_last_file_counts(con):
     ("text", "message", "options", "rows"),
     [
         ("1,2|3\n", "option delimiter", "delimiter => '|'", [("1,2", 3)]),
+        ("tags\na|b\nc|d\n", "one column", "delimiter => ','", [("a|b",), ("c|d",)]),
+        ("Title\na;b\nc;d\n", "one column", "delimiter => ';'", [("c", "d")]),
         ("id,2020\n1,5\n", "option header", "header => true", [(1, 5)]),
         ("d\n1/2/2024\n", "DATE_ORDER", "date_order => 'mdy'", [(dt.date(2024, 1, 2),)]),
         ("d\n1/2/2024\n", 'line 2: in column "d"', "all_varchar => true", [("1/2/2024",)]),
