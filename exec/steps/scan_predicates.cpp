@@ -141,6 +141,15 @@ ValueSet codes_in(const JoinFilter& filter, const Dictionary& dictionary, Memory
   return codes;
 }
 
+// That the value of a column of text or of floats lies within the bounds.
+ExprList within(const ChunkStatistics& bounds, ColumnRef column) {
+  const bool is_text = column.type == kVarchar;
+  const Value least = is_text ? Value::text(bounds.min_text) : Value::real(bounds.min_double);
+  const Value greatest = is_text ? Value::text(bounds.max_text) : Value::real(bounds.max_double);
+  return {make_compare(Comparison::GreaterEqual, make_column(column), make_constant(least)),
+          make_compare(Comparison::LessEqual, make_column(column), make_constant(greatest))};
+}
+
 class Classifier {
  public:
   Classifier(const Execution& execution, const Node& node,
@@ -251,6 +260,12 @@ class Classifier {
     }
     if (filter.bounds) {
       result_.bounds.push_back({position, *filter.bounds});
+      // A filter that may not pause treats equal values alike. So what pruning drops from one
+      // partition must go from all, which of the sets only a list ensures.
+      if (target.use != JoinFilterTarget::Use::ReorderedAndPaused && !filter.values.list) {
+        std::ranges::copy(within(*filter.bounds, scan_.columns[position].column),
+                          std::back_inserter(result_.rest));
+      }
     }
     if (filter.hashed && filter.values.has_set()) {
       result_.hashed.push_back(

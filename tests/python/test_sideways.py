@@ -104,6 +104,25 @@ def test_any_kinds_give_the_same_answers(database, answers, sip):
                 assert [connection.sql(query).fetchall() for query in QUERIES] == answers
 
 
+@pytest.mark.parametrize("sip", STRATEGIES)
+@pytest.mark.parametrize("key", ["i::float8", "i::real", "'key ' || lpad(i::text, 6, '0')"])
+def test_pruning_by_bounds_leaves_no_partial_group(sip, key):
+    # Each key has two rows. The first partition is pruned, and a 5 keeps the second from that.
+    # There are too many wanted keys for a list, so a Bloom filter passes some of the others.
+    high = f"select {key} from generate_series(100000, 179999) as s(i)"
+    low = f"select {key} from (values (5)) as s(i)"
+    wanted = f"select {key} as k from generate_series(5, 15000, 3) as s(i)"
+    with crosswind.connect(sip=sip, threads=1) as connection:
+        connection.sql(f"""create table pairs with (partition_rows = 80000) as select k from (
+            select *, 1 from ({high}) as a union all select *, 2 from ({low}) as b
+            union all select *, 3 from ({high}) as c union all select *, 4 from ({low}) as d
+            ) as parts(k, place) order by place""")
+        connection.sql(f"create table wanted as {wanted}")
+        query = """select count(*) from wanted
+            join (select k from pairs group by k having 1 / (count(*) - 1) > 0) as g using (k)"""
+        assert connection.sql(query).fetchall() == [(1,)]
+
+
 def test_off_makes_no_filter(database):
     plan = plan_of(database, STAR, sip="off")
     assert plan["join_filters"] == []
