@@ -1,6 +1,7 @@
 // generate_series(start, stop [, step]). Its k-th value is start + k * step, over a Repeat. Months
 // differ in length, so a step that may have any is added again and again, in a recursion.
 #include "core/interval.h"
+#include "expression/evaluate.h"
 #include "sql/bind/query_binder.h"
 
 namespace crosswind::sql {
@@ -81,7 +82,7 @@ Series series_of(Operands operands, Position position) {
        operands[1].type().is_temporal())) {
     return {as_value_of(operands[0], {"start", kTimestamp}),
             as_value_of(operands[1], {"stop", kTimestamp}),
-            as_value_of(operands[2], {"step", kInterval})};
+            fold_constants(as_value_of(operands[2], {"step", kInterval}))};
   }
   if (operands[0].type().is_temporal()) {
     fail_binding(position, "a series of dates needs a step, such as INTERVAL '1 day'");

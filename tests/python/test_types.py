@@ -70,3 +70,10 @@ def test_values_survive_text_and_storage(executor, tmp_path):
 def test_what_arrow_cannot_hold_is_refused(connection, value):
     with pytest.raises(crosswind.Error, match=r'Arrow cannot hold .* of column "odd"'):
         connection.sql(f"select {value} as odd").to_arrow()
+
+
+def test_a_series_with_a_computed_step_of_no_months_needs_no_recursion(connection):
+    result = connection.sql("""select count(*)
+        from generate_series(date '2020-01-01', date '2020-01-02', 5 * interval '1 hour')""")
+    assert result.fetchall() == [(5,)]
+    assert "RecursiveUnion" not in str(result.profile["plan"])
