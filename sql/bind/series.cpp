@@ -111,6 +111,10 @@ Source QueryBinder::bind_series(const ast::TableReference& table, Scope* lateral
   }
   Scope scope{.outer = lateral, .clause = "generate_series"};
   const Series series = series_of(bind_each(call.arguments, scope), table.position);
+  if (const ExprPtr& step = series.step; step->kind == ExprKind::Constant &&
+      !step->constant.is_null() && step->constant.as_integer() == 0) {
+    fail_binding(call.arguments[2].position, "the step of a series must not be zero");
+  }
   const NodePtr row = builder_.join_all(builder_.one_row(), scope.subqueries);
   Source source = (may_have_months(series.step) ? by_steps : by_multiples)(series, row, builder_);
   source.columns[0].name = table.alias.text.empty() ? call.name : table.alias.text;
