@@ -49,7 +49,7 @@ const bool kRegistered = [] {
                                                             {"bitmap", {.bitmap = true}},
                                                             {"bloom", {.bloom = true}}};
   for (const auto& [name, kinds] : kKinds) {
-    for (const auto& [verb, run] : {std::pair("make/", make_filter), {"test/", test_filter}}) {
+    for (const auto& [verb, run] : {std::pair("make/", &make_filter), {"test/", &test_filter}}) {
       benchmark::RegisterBenchmark((std::string(verb) + name).c_str(), run, kinds)
           ->RangeMultiplier(64)
           ->Range(64, 1 << 24);
