@@ -186,7 +186,7 @@ def test_transfer_with_exact_filters_leaves_no_dangling_row(database):
 
 def test_auto_transfers_only_where_a_build_side_gains(database):
     assert plan_of(database, STAR)["transfer"] == []
-    useless = "select count(*) from sale, day where day = day.id"
+    useless = "select count(*) from sale a, sale b where a.id = b.id"
     assert plan_of(database, useless)["join_filters"] == []
     # A subquery under OR must be built, so no join filter can reach it.
     marked = """select count(*) from item where colour = 3
