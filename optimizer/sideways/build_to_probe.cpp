@@ -29,10 +29,10 @@ bool tests_encoded_data(const Scan& scan, const std::vector<ColumnRef>& columns)
 }
 
 // An estimate may be wrong, and a filter that proves useless pauses. Its bounds still drop NULLs.
-bool is_cheap_to_try(const NodePtr& join, const ScanKeys& target) {
+bool is_cheap_to_try(const NodePtr& join, const ScanKeys& target, Estimator& estimator) {
   constexpr double kLeastRowsPerKey = 20;
   const NodePtr& build = join->inputs[input_of(join->as<HashJoin>()->build)];
-  return !target.steady && build->estimate.rows * kLeastRowsPerKey <= target.scan->estimate.rows;
+  return !target.steady && estimator.rows(build) * kLeastRowsPerKey <= estimator.rows(target.scan);
 }
 
 // Works from the root down, so that a join knows which filters from above will shrink its build.
@@ -76,7 +76,8 @@ class BuildToProbe {
       passing /= positions.size() > 1 ? left_by_single_keys : 1;
       const auto pays = [&] {
         return tests_encoded_data(*target.scan->as<Scan>(), columns)
-                   ? passing <= kMostPassing || is_cheap_to_try(node, target)
+                   ? passing <= kMostPassing ||
+                         is_cheap_to_try(node, target, placement_.estimator())
                    : passing <= kMostPassingHashed && !probes_at_once;
       };
       if (policy_.by_cost ? pays() : positions.size() == 1 || !policy_.bounds_only) {

@@ -319,9 +319,9 @@ TEST_F(JoinFilters, AreLeftOutWhereTheyDropNothingOrAreOff) {
   };
   const ExprList red = {is(item["colour"], 3)};
   EXPECT_THAT(filtered_scans(joined(Inner, red)), ElementsAre("sale"));
-  EXPECT_THAT(
-      filtered_scans(hash_join(Inner, item.where(), item["id"], sale.where(), sale["item"])),
-      IsEmpty());
+  const Alias twin = use("item", "twin");
+  EXPECT_THAT(filtered_scans(hash_join(Inner, item.where(), item["id"], twin.where(), twin["id"])),
+              IsEmpty());
   // A small build is tried all the same, since its filter can pause.
   EXPECT_THAT(filtered_scans(joined(Inner, {})), ElementsAre("sale"));
   for (const JoinKind kind : {Left, Full, Anti, Single}) {
