@@ -48,6 +48,8 @@ struct JoinFilterTarget {
 // Names the rows of a table that the transfer passes so far have kept. They meet the predicates.
 using SurvivorsId = uint32_t;
 
+struct ScanPruning;  // See plan/pruning.h.
+
 struct Scan {
   TablePtr table;
   std::string alias;
@@ -55,6 +57,9 @@ struct Scan {
   ExprList predicates;
   std::vector<JoinFilterTarget> join_filters;
   std::optional<SurvivorsId> survivors;  // It reads only those, once a pass has kept any.
+  // Those of the predicates that may be left untested, since a join or filter above implies them.
+  ExprList implied;
+  std::shared_ptr<const ScanPruning> pruning;  // What the planner found, if it pruned.
 };
 
 // Literal rows, each value of its column's type. One row of no columns is a SELECT without FROM.
@@ -152,6 +157,8 @@ struct Aggregate {
 
   std::vector<ColumnRef> keys;
   std::vector<Output> outputs;
+  // It has keys, and may give a group in several parts, which a grouping above merges.
+  bool partial = false;
 };
 
 // Its order lasts through Limit, Map, Filter and Fetch. With a limit it is a top-k.

@@ -11,6 +11,15 @@
 
 namespace crosswind {
 
+// Of a step that may rest while it does not pay.
+struct StepCounts {
+  uint64_t rows_in = 0;
+  uint64_t rows_out = 0;
+  uint64_t rows_passed_over = 0;  // While it rested.
+  uint64_t pauses = 0;
+  std::optional<uint64_t> first_paused_after;  // Rows into the thread that paused it soonest.
+};
+
 struct OperatorProfile {
   uint64_t rows = 0;  // That it gave.
   // What it gives with no join filter at all, if that was measured.
@@ -20,6 +29,7 @@ struct OperatorProfile {
   uint64_t memory_bytes = 0;
   std::map<std::string, uint64_t> counters;    // Such as partitions_read.
   std::map<std::string, std::string> choices;  // Made at run time, such as the kind of table.
+  std::map<std::string, StepCounts> steps;     // A partial grouping, or conjuncts by their text.
 };
 
 struct PipelineProfile {
@@ -28,15 +38,6 @@ struct PipelineProfile {
   uint64_t morsels = 0;
   double compile_ms = 0;
   double run_ms = 0;  // By the clock.
-};
-
-// Of a step that may rest while it does not pay.
-struct StepCounts {
-  uint64_t rows_in = 0;
-  uint64_t rows_out = 0;
-  uint64_t rows_passed_over = 0;  // While it rested.
-  uint64_t pauses = 0;
-  std::optional<uint64_t> first_paused_after;  // Rows into the thread that paused it soonest.
 };
 
 struct JoinFilterProfile {

@@ -46,6 +46,9 @@ class Sink {
   virtual bool consume(size_t worker, const Frame& frame, size_t rows) = 0;
   // Whether no further morsel is wanted.
   virtual bool satisfied() const { return false; }
+  // Whether it has rows that the rest of its chain must read before it takes any more. Asked after
+  // each batch, and with `last` once the thread has no further morsel.
+  virtual bool hands_over(size_t /*worker*/, bool /*last*/) { return false; }
   virtual size_t bytes() const { return 0; }
 };
 
@@ -104,6 +107,7 @@ struct Pipeline {
   std::shared_ptr<Sink> sink;
   const Node* sink_owner = nullptr;
   std::vector<Exit> exits;
+  std::vector<std::function<void()>> reports;  // Add to the profile, once it has run.
 };
 
 // Pipelines that run back to back on each morsel, on one thread. Each after the first reads what

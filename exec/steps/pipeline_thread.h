@@ -47,6 +47,10 @@ class alignas(kThreadAlignment) PipelineThread {
   Expansion* resume_expansion(size_t step);
   // Hands the batch to the sink. False if the rest of the morsel is not wanted.
   bool deliver(size_t rows);
+  // Follows the thread's last morsel.
+  void close() { hand_over(true); }
+  // Runs the later pipelines of the chain, as if for the morsel.
+  std::function<void(size_t morsel)> run_rest;
 
   // What has been counted at the source, at each step, and at the sink, in that order.
   struct Meter {
@@ -59,6 +63,7 @@ class alignas(kThreadAlignment) PipelineThread {
   const Reader& reader() const { return *reader_; }
 
  private:
+  void hand_over(bool last);
   size_t filter(const Step& step, size_t rows);
   size_t width(Slot slot) const { return width_of(pipeline_.program.physical(slot)); }
 
@@ -73,6 +78,7 @@ class alignas(kThreadAlignment) PipelineThread {
   Block mask_;
   Block positions_;
   std::vector<Meter> meters_;
+  size_t morsel_ = 0;
   uint64_t last_lap_ = 0;
   uint64_t last_check_ = 0;
 };

@@ -206,7 +206,7 @@ class Classifier {
         set = tabulated_set(predicate, shape, execution_.budget());
       }
       if (set) {
-        add_predicate(position, *set);
+        add_predicate(predicate, position, *set);
       }
       return set.has_value();
     }
@@ -214,21 +214,21 @@ class Classifier {
     std::optional<SimplePattern> pattern =
         simple_pattern(negated ? *predicate->children[0] : *predicate);
     if (pattern) {
-      result_.likes.push_back({position, std::move(*pattern), negated});
+      result_.likes.push_back({position, std::move(*pattern), negated, predicate});
     } else if (std::vector<std::string> needles = needles_of(predicate); id && !needles.empty()) {
       result_.needles.push_back({position, std::move(needles)});
     }
     return pattern.has_value();
   }
 
-  void add_predicate(size_t column, const ValueSet& values) {
+  void add_predicate(const ExprPtr& predicate, size_t column, const ValueSet& values) {
     auto test = std::ranges::find(result_.ranges, column, &ScanPredicates::RangeTest::column);
     if (test == result_.ranges.end()) {
       test = result_.ranges.insert(test, {column, column_at_(column)->shape.range});
     }
     test->range = test->range.intersect(values.range);
     if (values.has_set()) {
-      result_.sets.push_back({column, values});
+      result_.sets.push_back({.column = column, .values = values, .predicate = predicate});
     }
   }
 

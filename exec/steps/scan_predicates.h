@@ -35,6 +35,7 @@ struct ScanPredicates {
     ValueSet values;
     std::span<BenefitWatch> watches;
     bool keeps_its_place = false;  // After the others, which go by how much they drop.
+    ExprPtr predicate;             // Null for a join filter.
   };
 
   // From a join filter on text or a float. It serves only to prune partitions.
@@ -47,6 +48,7 @@ struct ScanPredicates {
     size_t column;
     SimplePattern pattern;
     bool negated;
+    ExprPtr predicate;
   };
 
   // Only narrows the rows down to those that hold one of the needles: the predicate stays in

@@ -79,7 +79,7 @@ class TableScan::ScanReader : public Reader {
     }
     test_ranges();
     test_sets();
-    for (const auto& [position, pattern, negated] : scan_.predicates_.likes) {
+    for (const auto& [position, pattern, negated, predicate] : scan_.predicates_.likes) {
       if (selection_.count() > 0) {
         selection_.keep_matches(chunk_of(position).chunk(), pattern, negated);
       }

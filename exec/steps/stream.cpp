@@ -89,7 +89,7 @@ void Stream::filter(Slot condition) {
 
 // Cheap conjuncts are tested together, without a branch. Those that call a function or read text
 // come after them, each on the rows left, and those that can fail come last and together.
-void Stream::filter_by(const ExprList& conjuncts) {
+void Stream::filter_by(const ExprList& conjuncts, const ExprList& /*implied*/) {
   ExprList cheap;
   ExprList costly;
   ExprList fallible;
@@ -133,15 +133,26 @@ void Stream::finish(std::shared_ptr<Sink> sink, const std::vector<Slot>& read_by
 void Stream::run(std::shared_ptr<Sink> sink, const std::vector<Slot>& read_by_sink) {
   finish(std::move(sink), read_by_sink);
   execution_->run(chain_);
+  for (const std::unique_ptr<Pipeline>& ran : chain_) {
+    for (const std::function<void()>& report : ran->reports) {
+      report();
+    }
+  }
   // The hash tables that it probed die with it.
   columns_.clear();
   clustering.clear();
   chain_.clear();
 }
 
-void Stream::chain(std::shared_ptr<Sink> sink) {
-  finish(std::move(sink), {});
+void Stream::chain(std::shared_ptr<Sink> sink, const std::vector<Slot>& read_by_sink) {
+  finish(std::move(sink), read_by_sink);
   start();
+}
+
+std::unique_ptr<Pipeline> Stream::detach(std::shared_ptr<Sink> sink,
+                                         const std::vector<Slot>& read_by_sink) {
+  finish(std::move(sink), read_by_sink);
+  return std::move(chain_.back());
 }
 
 }  // namespace crosswind

@@ -25,6 +25,7 @@ class Stream {
 
   Execution& execution() const { return *execution_; }
   Program& program() const { return pipeline().program; }
+  const Node& owner() const { return *owner_; }
   Emitter emitter();
   void set_source(std::shared_ptr<Source> source) { pipeline().source = std::move(source); }
 
@@ -47,15 +48,20 @@ class Stream {
   // The rows at this point are `node`'s output.
   void leave(const Node& node);
   void filter(Slot condition);
-  void filter_by(const ExprList& conjuncts);
+  // Those that are also in `implied` need not be tested.
+  void filter_by(const ExprList& conjuncts, const ExprList& implied = {});
   // Gives the slot that numbers the copies. No row has over `largest_count`.
   Slot expand(Slot count, uint64_t largest_count, decltype(ExpandStep::is_settled) is_settled);
   void add(BatchStep step);
+  void after_run(std::function<void()> report) { pipeline().reports.push_back(std::move(report)); }
 
   // Ends the stream in the sink, and runs it.
   void run(std::shared_ptr<Sink> sink, const std::vector<Slot>& read_by_sink = {});
   // Ends this pipeline in the sink, and starts the next of the chain, with no columns or source.
-  void chain(std::shared_ptr<Sink> sink);
+  void chain(std::shared_ptr<Sink> sink, const std::vector<Slot>& read_by_sink = {});
+  // Ends a stream of one pipeline in the sink, and leaves it to the caller to run.
+  std::unique_ptr<Pipeline> detach(std::shared_ptr<Sink> sink,
+                                   const std::vector<Slot>& read_by_sink);
 
  private:
   Pipeline& pipeline() const { return *chain_.back(); }
