@@ -7,6 +7,7 @@
 #include "optimizer/planner.h"
 #include "optimizer/rewrite/rewrites.h"
 #include "optimizer/sideways/join_filters.h"
+#include "plan/pushdown_setting.h"
 #include "plan/verify.h"
 
 namespace crosswind {
@@ -22,6 +23,7 @@ struct Rewrite {
   std::string_view name;
   void (*apply)(rewrite::Context&);
   bool required = false;  // Without it the plan could not run, so it cannot be switched off.
+  bool derives = false;   // It only adds predicates to push down, which `pushdown` may forbid.
 };
 
 constexpr Rewrite kDropNullChecks{"drop_null_checks", rewrite::drop_null_checks};
@@ -62,8 +64,8 @@ constexpr Rewrite kLogicalRewrites[] = {
     kOuterToInner,
     // The next two look for predicates at the joins, and leave what they derive there.
     kPushDownPredicates,
-    {"split_disjunctions", rewrite::split_disjunctions},
-    {"transfer_predicates", rewrite::transfer_predicates},
+    {.name = "split_disjunctions", .apply = rewrite::split_disjunctions, .derives = true},
+    {.name = "transfer_predicates", .apply = rewrite::transfer_predicates, .derives = true},
     kPushDownPredicates,
     // It needs all of a reader's predicates to have reached its SharedScan.
     {"filter_shared_plans", rewrite::filter_shared_plans},
@@ -135,8 +137,10 @@ class Optimizer {
 
  private:
   void run(std::span<const Rewrite> rewrites) {
+    const bool may_derive = pushdown_policy(query_.settings()) != PushdownPolicy::Off;
     for (const Rewrite& rewrite : rewrites) {
-      if (!query_.settings().lists(kDisabledRewrites, rewrite.name)) {
+      if (!query_.settings().lists(kDisabledRewrites, rewrite.name) &&
+          (may_derive || !rewrite.derives)) {
         run(rewrite.name, [&] { rewrite.apply(context_); });
       }
     }

@@ -27,6 +27,7 @@ class Details {
     }
     add_table_columns(scan.columns);
     add_expressions("predicates", scan.predicates);
+    add_expressions("implied", scan.implied);
     for (const JoinFilterTarget& filter : scan.join_filters) {
       const auto label = [&](ColumnId id) { return labels_[id]; };
       json_["join_filters"].push_back(
@@ -90,6 +91,9 @@ class Details {
 
   void operator()(const Aggregate& aggregate) {
     json_["operator"] = "Aggregate";
+    if (aggregate.partial) {
+      json_["partial"] = true;
+    }
     add_columns("keys", aggregate.keys);
     for (const Aggregate::Output& output : aggregate.outputs) {
       add_definition("outputs", output.column,
@@ -221,6 +225,17 @@ class Details {
   Json& json_;
 };
 
+Json with_counts(Json json, const StepCounts& counts) {
+  json["rows_in"] = counts.rows_in;
+  json["rows_out"] = counts.rows_out;
+  json["rows_passed_over"] = counts.rows_passed_over;
+  json["pauses"] = counts.pauses;
+  if (counts.first_paused_after) {
+    json["first_paused_after"] = *counts.first_paused_after;
+  }
+  return json;
+}
+
 class JsonWriter {
  public:
   JsonWriter(const Plan& plan, const ExecutionProfile* profile)
@@ -294,6 +309,9 @@ class JsonWriter {
       json["memory_bytes"] = measured.memory_bytes;
       json["counters"] = measured.counters;
       json["choices"] = measured.choices;
+      for (const auto& [name, counts] : measured.steps) {
+        json["steps"].push_back(with_counts({{"step", name}}, counts));
+      }
     }
     json["inputs"] = Json::array();
     for (const NodePtr& input : node.inputs) {
@@ -305,15 +323,7 @@ class JsonWriter {
   Json write(JoinFilterId id, const JoinFilterProfile& filter) const {
     Json tests = Json::array();
     for (const auto& [scan, kinds, counts] : filter.tests) {
-      tests.push_back({{"target", ids_.at(scan)},
-                       {"kinds", kinds},
-                       {"rows_in", counts.rows_in},
-                       {"rows_out", counts.rows_out},
-                       {"rows_passed_over", counts.rows_passed_over},
-                       {"pauses", counts.pauses}});
-      if (counts.first_paused_after) {
-        tests.back()["first_paused_after"] = *counts.first_paused_after;
-      }
+      tests.push_back(with_counts({{"target", ids_.at(scan)}, {"kinds", kinds}}, counts));
     }
     return {{"id", id},
             {"source", ids_.at(filter.source)},

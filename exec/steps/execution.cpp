@@ -19,6 +19,22 @@ struct PipelineRun {
   PipelineProfile profile;
 };
 
+void run_morsel(Execution& execution, std::span<PipelineRun> runs, size_t morsel, size_t worker) {
+  for (size_t i = 0; i < runs.size(); ++i) {
+    ThreadRun& thread = runs[i].threads[worker];
+    if (!thread.state) {
+      thread.state = std::make_unique<PipelineThread>(runs[i].pipeline, execution.context, worker,
+                                                      execution.batch_size());
+      thread.state->run_rest = [&execution, rest = runs.subspan(i + 1), worker](size_t current) {
+        run_morsel(execution, rest, current, worker);
+      };
+      thread.runner = runs[i].prepared(*thread.state);
+    }
+    thread.state->open(morsel);
+    thread.runner();
+  }
+}
+
 std::vector<PipelineThread::Meter> total_meters(const PipelineRun& run) {
   std::vector<PipelineThread::Meter> totals(run.pipeline.steps.size() + 2);
   for (const ThreadRun& thread : run.threads) {
@@ -125,15 +141,11 @@ void Execution::run(const Chain& chain) {
   context.parallel_for(std::min(morsels, threads()), [&](size_t /*task*/, size_t worker) {
     for (size_t morsel = 0; !sink.satisfied() && (morsel = next_morsel++) < morsels;) {
       context.check_cancelled();
-      for (PipelineRun& run : runs) {
-        ThreadRun& thread = run.threads[worker];
-        if (!thread.state) {
-          thread.state =
-              std::make_unique<PipelineThread>(run.pipeline, context, worker, batch_size());
-          thread.runner = run.prepared(*thread.state);
-        }
-        thread.state->open(morsel);
-        thread.runner();
+      run_morsel(*this, runs, morsel, worker);
+    }
+    for (const PipelineRun& run : runs) {
+      if (run.threads[worker].state) {
+        run.threads[worker].state->close();
       }
     }
   });
