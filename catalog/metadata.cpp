@@ -79,6 +79,19 @@ constexpr const char* kSchema = R"(
     primary key (table_id, place_in_text, position));
 )";
 
+// Made when a table first needs them.
+constexpr const char* kLayoutSchema = R"(
+  create table if not exists cluster_keys (
+    table_id integer not null references tables on delete cascade,
+    position integer not null,
+    text text not null,
+    primary key (table_id, position));
+  create table if not exists searched_columns (
+    table_id integer not null references tables on delete cascade,
+    position integer not null,
+    primary key (table_id, position));
+)";
+
 std::map<int64_t, int64_t> integer_pairs(Sqlite::Statement rows) {
   std::map<int64_t, int64_t> pairs;
   while (rows.next()) {
@@ -166,6 +179,7 @@ TableDefinition Metadata::definition(TableId id) const {
   }
   definition.view = read_view(id);
   read_keys(id, definition);
+  read_layout(id, definition);
   return definition;
 }
 
@@ -201,6 +215,21 @@ void Metadata::read_keys(TableId id, TableDefinition& definition) const {
     }
     definition.foreign_keys.back().columns.push_back(key_column(foreign));
     definition.foreign_keys.back().referenced_columns.push_back(foreign.integer(3));
+  }
+}
+
+void Metadata::read_layout(TableId id, TableDefinition& definition) const {
+  if (sqlite_.integer("select count(*) from sqlite_schema where name = 'cluster_keys'") == 0) {
+    return;
+  }
+  auto key =
+      sqlite_.query("select text from cluster_keys where table_id = ? order by position", id);
+  while (key.next()) {
+    definition.cluster_keys.push_back(key.bytes(0));
+  }
+  auto searched = sqlite_.query("select position from searched_columns where table_id = ?", id);
+  while (searched.next()) {
+    definition.columns[column_in(searched, definition)].searched = true;
   }
 }
 
@@ -279,6 +308,23 @@ void Metadata::add_table(TableId table, const TableDefinition& definition) {
   sqlite_.run("insert into tables (id, name, partition_rows) values (?, ?, ?)", table,
               definition.name, definition.partition_rows);
   add_definition(table, definition);
+  add_layout(table, definition);
+}
+
+void Metadata::add_layout(TableId table, const TableDefinition& definition) {
+  if (definition.cluster_keys.empty() &&
+      std::ranges::none_of(definition.columns, &ColumnDefinition::searched)) {
+    return;
+  }
+  sqlite_.run_script(kLayoutSchema);
+  for (size_t i = 0; i < definition.cluster_keys.size(); ++i) {
+    sqlite_.run("insert into cluster_keys values (?, ?, ?)", table, i, definition.cluster_keys[i]);
+  }
+  for (size_t i = 0; i < definition.columns.size(); ++i) {
+    if (definition.columns[i].searched) {
+      sqlite_.run("insert into searched_columns values (?, ?)", table, i);
+    }
+  }
 }
 
 void Metadata::redefine(const std::string& table, const TableDefinition& definition) {

@@ -58,6 +58,8 @@ class Metadata {
   void set_up(const DatabaseFolder& folder);
   size_t column_in(const Sqlite::Statement& row, const TableDefinition& definition) const;
   void read_keys(TableId table, TableDefinition& definition) const;
+  void read_layout(TableId table, TableDefinition& definition) const;
+  void add_layout(TableId table, const TableDefinition& definition);
   std::optional<ViewDefinition> read_view(TableId table) const;
   void add_definition(TableId table, const TableDefinition& definition);
   void add_view(TableId table, const ViewDefinition& view);

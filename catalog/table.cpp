@@ -68,6 +68,11 @@ Value TableDefinition::default_of(size_t column) const {
   return found == defaults.end() ? Value::null(columns[column].type) : found->second;
 }
 
+uint32_t Table::live_rows_in(size_t partition) const {
+  const DeleteVector* gone = deleted_in(partition);
+  return version->partitions()[partition]->rows() - (gone != nullptr ? gone->count() : 0);
+}
+
 uint64_t Table::live_rows() const {
   uint64_t rows = version->rows();
   for (const auto& vector : deleted) {

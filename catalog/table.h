@@ -44,6 +44,7 @@ struct TableDefinition {
   std::vector<std::vector<size_t>> unique_keys;  // A row with a NULL in one equals no other.
   std::map<size_t, Value> defaults;              // By column, where it is not NULL.
   std::optional<ViewDefinition> view;            // A view has no keys and no version.
+  std::vector<std::string> cluster_keys;         // As SQL text. Each write is sorted by them.
 };
 
 class DeleteVector;
@@ -51,6 +52,7 @@ class DeleteVector;
 // Declared keys are enforced, so plans may rely on them.
 struct Table {
   uint64_t live_rows() const;
+  uint32_t live_rows_in(size_t partition) const;
   // By position in the version. Null if the partition has all its rows.
   const DeleteVector* deleted_in(size_t partition) const {
     return deleted.empty() ? nullptr : deleted[partition].get();

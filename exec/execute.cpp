@@ -1,11 +1,14 @@
 #include "exec/execute.h"
 
+#include <algorithm>
+
 #include "core/error.h"
 #include "exec/jit/jit_executor.h"
 #include "exec/pull/pull_executor.h"
 #include "exec/push/push_executor.h"
 #include "exec/steps/lowering.h"
 #include "exec/steps/sideways.h"
+#include "plan/pruning.h"
 
 namespace crosswind {
 
@@ -39,8 +42,12 @@ void count_rows_before_filters(const Execution& real) {
   ExecutionProfile unfiltered;
   Sideways none(real.threads(), unfiltered);
   Execution execution{real.plan, real.context, real.executor, unfiltered, none, false};
+  const bool was_filtered = !real.profile.join_filters.empty() ||
+                            std::ranges::any_of(real.profile.operators, [](const auto& entry) {
+                              return entry.second.counters.contains("skipped_by_top_k");
+                            });
   try {
-    if (!real.profile.join_filters.empty()) {
+    if (was_filtered) {
       collect_result(execution);
     }
   } catch (const Error& error) {
@@ -49,8 +56,7 @@ void count_rows_before_filters(const Execution& real) {
     }
     return;
   }
-  for (const auto& [node, counted] :
-       (real.profile.join_filters.empty() ? real.profile : unfiltered).operators) {
+  for (const auto& [node, counted] : (was_filtered ? unfiltered : real.profile).operators) {
     real.profile_of(*node).rows_before_filters = counted.rows;
   }
 }
@@ -79,7 +85,8 @@ std::vector<Chunk> execute(const Plan& plan, const Executor& executor, QueryCont
 }
 
 std::vector<const Setting*> execution_settings() {
-  return {&kExecutor, &kBatchSize, &kMorselSize, &kPruning, &kDisabledFilters, &kProfile};
+  return {&kExecutor,        &kBatchSize,       &kMorselSize, &kPruning,
+          &kDisabledPruning, &kDisabledFilters, &kProfile};
 }
 
 }  // namespace crosswind

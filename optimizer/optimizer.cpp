@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "optimizer/planner.h"
+#include "optimizer/prune/prune.h"
 #include "optimizer/rewrite/rewrites.h"
 #include "optimizer/sideways/join_filters.h"
 #include "plan/pushdown_setting.h"
@@ -128,11 +129,14 @@ class Optimizer {
   }
 
   void make_physical() {
+    run("answer_from_metadata", [&] { answer_from_metadata(plan_, query_); });
+    run("prune_partitions", [&] { prune_partitions(plan_, query_); });
     stage_ = PlanStage::Physical;
     run("plan_joins", [&] { plan_joins(plan_, context_.estimator, query_, profile_); });
     run(kPhysicalRewrites);
     run("place_join_filters",
         [&] { place_join_filters(plan_, context_.estimator, query_.settings()); });
+    run("settle_partitions", [&] { settle_partitions(plan_, query_); });
   }
 
  private:

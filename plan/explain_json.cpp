@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "plan/explain.h"
+#include "plan/pruning.h"
 
 namespace crosswind {
 namespace {
@@ -13,6 +14,21 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr int kPlanVersion = 1;
+
+// Runs of the partitions that are left to read, such as "3-7".
+Json runs_left(const Verdicts& verdicts) {
+  Json runs = Json::array();
+  for (auto end = verdicts.begin();;) {
+    const auto first = std::find_if_not(end, verdicts.end(), is_skipped);
+    if (first == verdicts.end()) {
+      return runs.empty() ? Json::array({"none"}) : runs;
+    }
+    end = std::find_if(first, verdicts.end(), is_skipped);
+    runs.push_back(end - first == 1 ? std::to_string(first - verdicts.begin())
+                                    : fmt::format("{}-{}", first - verdicts.begin(),
+                                                  end - verdicts.begin() - 1));
+  }
+}
 
 // Writes what is particular to each operator.
 class Details {
@@ -32,6 +48,9 @@ class Details {
       const auto label = [&](ColumnId id) { return labels_[id]; };
       json_["join_filters"].push_back(
           fmt::format("{} in f{}", tuple(filter.columns, label), filter.id));
+    }
+    if (scan.pruning && std::ranges::any_of(scan.pruning->verdicts, is_skipped)) {
+      json_["partitions"] = runs_left(scan.pruning->verdicts);
     }
     if (scan.survivors) {
       json_["survivors"] = *scan.survivors;

@@ -66,6 +66,9 @@ Plan bind_insert(const ast::Insert& insert, const BindContext& context);
 // The plan gives the same for the rows that an UPDATE makes, and lastly the id of the row that each
 // replaces; for a DELETE, only the ids. An id may come more than once.
 Plan bind_change(const ast::Change& change, const BindContext& context);
+// Sorts rows that start with the table's columns by its CLUSTER BY keys, if it has any. The plans
+// of the three above are sorted already.
+Plan in_cluster_order(Plan rows, const TableDefinition& table);
 TableDefinition bind_create_view(const ast::CreateView& create, const BindContext& context);
 ImportFile bind_copy(const ast::Copy& copy, const BindContext& context);
 ImportFile bind_copy(const ast::CopyTo& copy, const BindContext& context);

@@ -33,6 +33,12 @@ struct ForeignKeyDeclaration {
   std::vector<Name> referenced_columns;  // None stands for the primary key.
 };
 
+struct ClusterKey {
+  Position start = 0;  // Of its text.
+  Expression expression;
+  Position end = 0;
+};
+
 // What CREATE TABLE and CREATE VIEW begin with.
 struct Creation {
   TableName name;
@@ -47,6 +53,7 @@ struct CreateTable : Creation {
   std::vector<std::vector<Name>> unique_keys;
   std::vector<ForeignKeyDeclaration> foreign_keys;
   std::vector<Option> options;
+  std::vector<ClusterKey> cluster_keys;
   // Of CREATE TABLE AS, which declares no columns or keys.
   QueryPtr query;
   std::vector<Name> column_aliases;

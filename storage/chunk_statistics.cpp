@@ -6,7 +6,7 @@
 namespace crosswind {
 namespace {
 
-constexpr size_t kBoundBytes = 64;
+constexpr size_t kBoundBytes = ChunkStatistics::kBoundBytes;
 
 template <class T>
 bool less(const T& a, const T& b) {

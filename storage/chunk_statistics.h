@@ -8,6 +8,9 @@
 namespace crosswind {
 
 struct ChunkStatistics {
+  // A bound of text is a whole value if it is shorter than this.
+  static constexpr size_t kBoundBytes = 64;
+
   uint32_t nulls = 0;
   // Exact, over the values that are not NULL, for types stored as integers; empty if there is none.
   Range range{1, 0};

@@ -14,6 +14,7 @@ struct ColumnDefinition {
   // The next two are for files and frames, whose columns nobody has declared.
   bool any_case = false;  // The name may be written in any letter case.
   std::string refusal;    // If its own type is one that we lack: the error for using it.
+  bool searched = false;  // Each partition has a search filter of it.
 
   bool operator==(const ColumnDefinition&) const = default;
 };

@@ -1,8 +1,11 @@
 #include "storage/partition.h"
 
+#include <algorithm>
+
 #include "storage/chunk_format.h"
 #include "storage/decode.h"
 #include "storage/sampling.h"
+#include "storage/search_filter.h"
 
 namespace crosswind {
 
@@ -38,6 +41,11 @@ std::shared_ptr<const ColumnChunk> Partition::pin_chunk(size_t column, Section s
   return {std::move(pinned), chunk};
 }
 
+bool Partition::may_hold_any(size_t column, std::span<const uint64_t> hashes) const {
+  const auto filter = pin(column, Section::SearchFilter);
+  return std::ranges::any_of(hashes, [&](uint64_t hash) { return may_hold(filter->bytes, hash); });
+}
+
 void Partition::merge_sketch(size_t column, DistinctSketch& sketch) const {
   const auto section = pin(column, Section::Sketch);
   sketch.merge({section->bytes.data(), section->bytes.size()});
@@ -67,7 +75,8 @@ CachedSection Partition::read(size_t column, Section section) const {
   Block bytes = source_ ? source_->read(number_, column, count)
                         : read_section(folder_->file(number_), head_, directory_.section_bytes,
                                        entry(column).extent(section));
-  const ColumnChunk chunk = section == Section::Sketch ? ColumnChunk() : view_chunk(bytes);
+  const bool is_chunk = section == Section::Values || section == Section::Sample;
+  const ColumnChunk chunk = is_chunk ? view_chunk(bytes) : ColumnChunk();
   return {std::move(bytes), chunk};
 }
 

@@ -51,6 +51,9 @@ class Partition {
   // A chunk with the same dictionary as that, if there is one, but perhaps fewer rows.
   std::shared_ptr<const ColumnChunk> pin_dictionary(size_t column) const;
 
+  // False only if no value has one of these search_hash()es. The column must be a searched one.
+  bool may_hold_any(size_t column, std::span<const uint64_t> hashes) const;
+
   // Adds the values of a stored column to the sketch, without reading them.
   void merge_sketch(size_t column, DistinctSketch& sketch) const;
   // Appends the column's values in `count` distinct random rows, the same for each column. Only a

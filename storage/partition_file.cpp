@@ -14,6 +14,7 @@
 #include "storage/encode.h"
 #include "storage/file.h"
 #include "storage/sampling.h"
+#include "storage/search_filter.h"
 
 namespace crosswind {
 namespace {
@@ -41,7 +42,7 @@ void transfer(Fields& fields, PartitionDirectory& directory) {
   fields.length(directory.columns);
   for (auto& [encoding, statistics, extents] : directory.columns) {
     fields(encoding);
-    fields(extents);
+    fields.raw(extents.data(), (kSections - 1) * sizeof(Extent));
     fields(statistics.nulls);
     fields(statistics.sorted);
     fields(statistics.range);
@@ -52,12 +53,22 @@ void transfer(Fields& fields, PartitionDirectory& directory) {
       fields.raw(text->data(), text->size());
     }
   }
+  if (fields.has_search_filters(directory)) {
+    for (ColumnEntry& column : directory.columns) {
+      fields(column.extents.back());
+    }
+  }
 }
 
 struct FieldWriter {
   void raw(const void* data, size_t size) { bytes.append(static_cast<const char*>(data), size); }
   void operator()(const auto& field) { raw(&field, sizeof field); }
   void length(const auto& list) { (*this)(static_cast<uint32_t>(list.size())); }
+  static bool has_search_filters(const PartitionDirectory& directory) {
+    return std::ranges::any_of(directory.columns, [](const ColumnEntry& column) {
+      return column.extent(Section::SearchFilter).size > 0;
+    });
+  }
 
   std::string bytes;
 };
@@ -76,6 +87,7 @@ struct FieldReader {
     (*this)(size);
     list.resize(std::min<size_t>(size, bytes.size()));
   }
+  bool has_search_filters(const PartitionDirectory& /*directory*/) const { return !bytes.empty(); }
 
   const fs::path& path;
   std::string_view bytes;
@@ -125,7 +137,8 @@ Block encode_sample(const Column& column, std::span<const uint64_t> rows, Memory
 
 }  // namespace
 
-std::string write_partition_file(const fs::path& path, const Chunk& rows, uint64_t seed,
+std::string write_partition_file(const fs::path& path, const Chunk& rows,
+                                 std::span<const ColumnDefinition> columns, uint64_t seed,
                                  bool start_sync, MemoryBudget* budget) {
   const std::vector<uint64_t> sampled =
       draw_distinct(seed, rows.rows, rows.rows > kStoredSampleRows ? kStoredSampleRows : 0);
@@ -139,12 +152,14 @@ std::string write_partition_file(const fs::path& path, const Chunk& rows, uint64
     return extent;
   };
   for (const Column& column : rows.columns) {
+    const bool searched = columns[directory.columns.size()].searched;
     EncodedColumn encoded = encode(column, budget);
     directory.columns.push_back(
         {view_chunk(encoded.chunk).encoding,
          std::move(encoded.statistics),
          {add(std::move(encoded.chunk)), add(copy_of(encoded.sketch.bytes(), budget)),
-          add(encode_sample(column, sampled, budget))}});
+          add(encode_sample(column, sampled, budget)),
+          searched ? add(make_search_filter(column, budget)) : Extent()}});
   }
 
   std::string head = make_head(directory);

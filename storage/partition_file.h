@@ -1,8 +1,9 @@
 // The file of a micro-partition. Numbers are little-endian.
 //
 //   preamble    "CROSSWND", format version, size of the directory, checksum of the directory
-//   directory   rows; per column: encoding, statistics, and each section's place and checksum
-//   sections    per column: the values, a distinct sketch, a sample
+//   directory   rows; per column: encoding, statistics, and each section's place and checksum;
+//               those of the search filters come last, and only if there is any
+//   sections    per column: the values, a distinct sketch, a sample, and perhaps a search filter
 //
 // The preamble and directory are the file's head. The catalog keeps a copy of it, so that opening a
 // database opens no partition. Every byte is under a checksum (XXH3) or compared with that copy.
@@ -16,6 +17,7 @@
 #include "core/column.h"
 #include "storage/chunk_statistics.h"
 #include "storage/column_chunk.h"
+#include "storage/column_definition.h"
 
 namespace crosswind {
 
@@ -23,8 +25,8 @@ inline constexpr uint32_t kPartitionFormat = 1;
 // The rows in a sample section. A partition with no more than that has none.
 inline constexpr size_t kStoredSampleRows = 128;
 
-enum class Section : uint8_t { Values, Sketch, Sample };
-inline constexpr size_t kSections = 3;
+enum class Section : uint8_t { Values, Sketch, Sample, SearchFilter };
+inline constexpr size_t kSections = 4;
 
 struct Extent {
   uint64_t offset = 0;  // From the end of the head.
@@ -49,7 +51,8 @@ struct PartitionDirectory {
 // Encodes the rows, of which there is at least one, and gives the file's head. The sample is
 // draw_distinct(seed, ...). With `start_sync` the disk starts writing at once.
 std::string write_partition_file(const std::filesystem::path& path, const Chunk& rows,
-                                 uint64_t seed, bool start_sync, MemoryBudget* budget);
+                                 std::span<const ColumnDefinition> columns, uint64_t seed,
+                                 bool start_sync, MemoryBudget* budget);
 
 // These two throw Error(Storage), naming the file, if it is damaged or of another format.
 PartitionDirectory parse_head(const std::filesystem::path& path, std::string_view head);

@@ -103,10 +103,10 @@ void PartitionWriter::write(size_t index, Unfinished partition) {
     append_rows(piece.mapped(), 0, piece.mapped().rows, rows);
   }
   const uint64_t number = first_number_ + index;
-  auto written =
-      std::make_shared<const Partition>(folder_, number,
-                                        write_partition_file(folder_->file(number), rows, number,
-                                                             folder_->durable, &context_.budget()));
+  auto written = std::make_shared<const Partition>(
+      folder_, number,
+      write_partition_file(folder_->file(number), rows, columns_, number, folder_->durable,
+                           &context_.budget()));
   const std::lock_guard lock(mutex_);
   partitions_[index] = std::move(written);
 }

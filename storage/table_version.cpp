@@ -5,6 +5,7 @@
 
 #include "core/hash.h"
 #include "storage/sampling.h"
+#include "storage/zone_map.h"
 
 namespace crosswind {
 namespace {
@@ -132,6 +133,12 @@ TableVersion::TableVersion(const std::vector<Type>& types, Partitions partitions
 const ColumnStatistics& TableVersion::statistics(size_t column) const {
   const DerivedColumn& derived = columns_[column];
   return derived.statistics.get([&] { return combine_statistics(*this, column, derived.type); });
+}
+
+const ZoneMap& TableVersion::zones(size_t column) const {
+  const DerivedColumn& derived = columns_[column];
+  return *derived.zones.get(
+      [&] { return std::make_shared<const ZoneMap>(partitions_, column, derived.type); });
 }
 
 const MergedDictionary* TableVersion::dictionary(size_t column) const {

@@ -16,6 +16,8 @@
 
 namespace crosswind {
 
+class ZoneMap;
+
 struct ColumnStatistics {
   uint64_t nulls = 0;
   Range range{1, 0};    // As in ChunkStatistics.
@@ -42,6 +44,7 @@ class TableVersion {
   std::span<const uint64_t> first_rows() const { return first_rows_; }
 
   const ColumnStatistics& statistics(size_t column) const;
+  const ZoneMap& zones(size_t column) const;
   // Null unless the column is a VARCHAR with at most 65,536 values, every partition of which has
   // Encoding::Dictionary. Finding that out reads no data in the usual case.
   const MergedDictionary* dictionary(size_t column) const;
@@ -69,6 +72,7 @@ class TableVersion {
     Type type;
     Lazy<ColumnStatistics> statistics;
     Lazy<std::unique_ptr<MergedDictionary>> dictionary;
+    Lazy<std::shared_ptr<const ZoneMap>> zones;
     Lazy<Column> sample;
   };
 

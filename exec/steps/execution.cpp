@@ -101,11 +101,6 @@ const Setting kBatchSize = Setting::integer(
     "The most rows that pass from step to step at once. With 1, pull is a Volcano engine.");
 const Setting kMorselSize = Setting::integer("morsel_size", 65'536, 1, 1 << 24,
                                              "The most rows that a thread takes on at once.");
-const Setting kPruning = Setting::choice(
-    "pruning", {"run", "off"},
-    "Whether scans skip the partitions whose minimum and maximum rule out a predicate or a join "
-    "filter.");
-
 const Setting kProfile = Setting::choice("profile", {"basic", "thorough"},
                                          "With thorough, the profile also has figures that take "
                                          "extra work, such as each operator's rows "
@@ -151,6 +146,10 @@ void Execution::run(const Chain& chain) {
   });
   const double elapsed = clock.milliseconds();
   const auto ticks = static_cast<double>(__builtin_readcyclecounter() - first_tick + 1);
+
+  if (const std::function<void()> finish = std::exchange(after_run, nullptr)) {
+    finish();
+  }
 
   // The pipelines of a chain take turns, so each gets its share of the time on the clock.
   double busy = 0;

@@ -12,10 +12,10 @@ namespace crosswind {
 struct Materialized;
 class Rounds;
 class Sideways;
+class TopKBoundary;
 
 extern const Setting kBatchSize;
 extern const Setting kMorselSize;
-extern const Setting kPruning;
 extern const Setting kProfile;
 
 struct Execution {
@@ -42,6 +42,10 @@ struct Execution {
   Rounds* rounds = nullptr;
   // A recursion that is listed may stop once it has so many rows. One that ends removes its entry.
   std::map<const Node*, size_t> rows_wanted;
+  // From a top-k, for the scan below it, which takes its entry.
+  std::map<const Node*, std::shared_ptr<TopKBoundary>> boundaries;
+  // What the source of the running chain wants done once all its morsels have run.
+  std::function<void()> after_run;
 };
 
 // Charges an operator with the time of work done outside any pipeline, such as building an index.

@@ -3,6 +3,7 @@
 
 #include "exec/steps/keys.h"
 #include "exec/steps/lowering.h"
+#include "exec/steps/top_k_boundary.h"
 #include "functions/operator_primitives.h"
 
 namespace crosswind {
@@ -172,8 +173,12 @@ std::shared_ptr<Sorter> SortInput::run() {
 
 Stream lower_sort(Execution& execution, const Node& node, const ColumnSet& needed) {
   const Sort& sort = *node.as<Sort>();
+  const std::shared_ptr<TopKBoundary> boundary = TopKBoundary::offer(execution, node);
   Stream input = lower_input(execution, node, 0, needed);
   SortInput rows(input, sort.keys, sort.limit);
+  if (boundary) {
+    TopKBoundary::follow(boundary, input);
+  }
   std::map<ColumnId, Field> fields;
   for (const ColumnRef& column : outputs_among(node, needed)) {
     fields[column.id] = rows.carry(input.column(column.id));

@@ -17,7 +17,10 @@ TableScan::TableScan(Execution& execution, const Node& node)
       version_(*scan_.table->version),
       columns_(scan_.columns.size()),
       predicates_(
-          classify_predicates(execution, node, [this](size_t at) { return column_at(at); })) {}
+          classify_predicates(execution, node, [this](size_t at) { return column_at(at); })),
+      partitions_(std::make_shared<PartitionChoice>(execution, node)) {
+  prune();
+}
 
 const StoredColumn* TableScan::column_at(size_t position) {
   const auto& [column, index] = scan_.columns[position];
@@ -29,25 +32,35 @@ const StoredColumn* TableScan::column_at(size_t position) {
 }
 
 Scalar TableScan::output(Program& program, size_t position) {
-  Output output;
-  Shape shape{kBigInt, {0, std::max<Int128>(version_.rows(), 1) - 1}};
-  if (const StoredColumn* stored = column_at(position)) {
-    output.column = *stored;
-    if (const std::optional<Range> range = predicates_.range_of(position);
-        range && !range->empty()) {
-      output.column->shape.range = *range;
-      output.column->shape.nullable = false;
-    }
-    shape = output.column->shape;
+  const StoredColumn* stored = column_at(position);
+  if (stored == nullptr) {
+    return add_output(program, std::nullopt);
   }
-  output.scalar = Scalar::fresh(program, shape);
-  return outputs_.emplace_back(std::move(output)).scalar;
+  StoredColumn narrowed = *stored;
+  if (const std::optional<Range> range = predicates_.range_of(position); range && !range->empty()) {
+    narrowed.shape.range = *range;
+    narrowed.shape.nullable = false;
+  }
+  return add_output(program, std::move(narrowed));
+}
+
+Scalar TableScan::add_output(Program& program, std::optional<StoredColumn> column) {
+  const Shape row_ids{kBigInt, {0, std::max<Int128>(version_.rows(), 1) - 1}};
+  const Scalar scalar = Scalar::fresh(program, column ? column->shape : row_ids);
+  outputs_.push_back({std::move(column), scalar});
+  return scalar;
+}
+
+void TableScan::take_census(Stream& stream) {
+  PartitionChoice::take_census(partitions_, stream,
+                               add_output(stream.program(), std::nullopt).value);
 }
 
 bool TableScan::is_clustered(size_t position) const {
   constexpr double kLongestMeanRun = 4096;
   const size_t index = scan_.columns[position].index;
-  if (index == TableColumn::kRowId || !scan_.columns[position].column.type.stored_as_integer()) {
+  if (index == TableColumn::kRowId || !scan_.columns[position].column.type.stored_as_integer() ||
+      !partitions_->is_in_table_order()) {
     return false;
   }
   const ColumnStatistics& statistics = version_.statistics(index);
@@ -67,17 +80,42 @@ Range TableScan::bounds_in(size_t partition, size_t position) const {
   return {codes.front(), codes.back()};
 }
 
-bool TableScan::is_pruned(size_t partition) const {
+bool TableScan::may_pass(size_t partition, bool join_filters) const {
   const auto rules_out_range = [&](const ScanPredicates::RangeTest& test) {
-    return test.range.intersect(bounds_in(partition, test.column)).empty();
+    return test.watches.empty() != join_filters &&
+           test.range.intersect(bounds_in(partition, test.column)).empty();
   };
-  const auto rules_out_bounds = [&](const ScanPredicates::BoundsTest& test) {
+  const auto rules_out_set = [&](const ScanPredicates::SetTest& test) {
+    return test.watches.empty() != join_filters &&
+           !test.values.may_overlap(bounds_in(partition, test.column));
+  };
+  return std::ranges::none_of(predicates_.ranges, rules_out_range) &&
+         std::ranges::none_of(predicates_.sets, rules_out_set);
+}
+
+bool TableScan::may_join(size_t partition) const {
+  const auto is_within = [&](const ScanPredicates::BoundsTest& test) {
     const auto& [column, index] = scan_.columns[test.column];
-    return !may_share_values(column.type, test.bounds,
-                             version_.partitions()[partition]->statistics(index));
+    return may_share_values(column.type, test.bounds,
+                            version_.partitions()[partition]->statistics(index));
   };
-  return std::ranges::any_of(predicates_.ranges, rules_out_range) ||
-         std::ranges::any_of(predicates_.bounds, rules_out_bounds);
+  const Range rows{version_.first_rows()[partition], version_.first_rows()[partition + 1] - 1};
+  return may_pass(partition, true) && std::ranges::all_of(predicates_.bounds, is_within) &&
+         (!predicates_.survivors || ValueSet{rows, predicates_.survivors}.may_overlap(rows));
+}
+
+// A predicate that was tabulated is known for each value, which can tell more than its zones did.
+void TableScan::prune() {
+  partitions_->keep_if("filter", Verdict::SkippedByFilter,
+                       [&](size_t partition) { return may_pass(partition, false); });
+  partitions_->keep_if("join", Verdict::SkippedByJoin,
+                       [&](size_t partition) { return may_join(partition); });
+  for (size_t partition = 0; partition < version_.partitions().size(); ++partition) {
+    pruned_.push_back(is_skipped(partitions_->verdict(partition)));
+  }
+  if (partitions_->all_match()) {
+    predicates_.rest.clear();
+  }
 }
 
 // The first row from `row` on whose aligned column differs from that of the row before `row`.
@@ -107,23 +145,22 @@ size_t TableScan::split() {
   const size_t morsel_size = version_.is_external() && partitions >= execution_.threads()
                                  ? version_.rows()
                                  : execution_.morsel_size(version_.rows());
-  const bool prunes = execution_.context.settings().text(kPruning) != "off";
-  for (size_t partition = 0; partition < partitions; ++partition) {
-    pruned_.push_back(prunes && is_pruned(partition));
+  for (const size_t partition : partitions_->in_order()) {
     const uint64_t end = first_rows[partition + 1];
-    for (uint64_t row = first_rows[partition]; row < end && !pruned_.back(); row += morsel_size) {
+    for (uint64_t row = first_rows[partition]; row < end; row += morsel_size) {
       morsels_.emplace_back(row, std::min(row + morsel_size, end));
     }
   }
-  OperatorProfile& profile = execution_.profile_of(node_);
-  profile.counters["partitions"] = partitions;
-  profile.counters["partitions_read"] = std::ranges::count(pruned_, false);
+  execution_.after_run = [this] { partitions_->report(execution_.profile_of(node_)); };
   return morsels_.size();
 }
 
 // A run belongs to the morsel in which it starts, or to the first after that which was not pruned.
 std::pair<uint64_t, uint64_t> TableScan::rows_of(size_t morsel) const {
   const auto [first, end] = morsels_[morsel];
+  if (!partitions_->enter(partition_of(version_, first))) {
+    return {end, end};
+  }
   if (!aligned_) {
     return {first, end};
   }
@@ -147,6 +184,9 @@ Stream lower_scan(Execution& execution, const Node& node, const ColumnSet& /*nee
   stream.filter_by(source->predicates().rest);
   for (const HashedTest& test : source->predicates().hashed) {
     filter_by(stream, test);
+  }
+  if (execution.context.settings().text(kProfile) == "thorough") {
+    source->take_census(stream);
   }
   return stream;
 }

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "exec/steps/partition_choice.h"
 #include "exec/steps/scan_predicates.h"
 
 namespace crosswind {
@@ -15,6 +16,8 @@ class TableScan : public Source {
 
   // The column at a position of Scan::columns, as new slots that the scan will fill.
   Scalar output(Program& program, size_t position);
+  // For a thorough profile: counts the rows at the stream's end as those that the scan gave.
+  void take_census(Stream& stream);
   const ScanPredicates& predicates() const { return predicates_; }
 
   // Whether the column ascends through the table, in runs short enough to share out.
@@ -39,7 +42,11 @@ class TableScan : public Source {
   const StoredColumn* column_at(size_t position);
   // What the values or merged codes of a partition's column lie in; empty if all are NULL.
   Range bounds_in(size_t partition, size_t position) const;
-  bool is_pruned(size_t partition) const;
+  Scalar add_output(Program& program, std::optional<StoredColumn> column);
+  // False only if no row of the partition passes the encoded tests, of one origin or the other.
+  bool may_pass(size_t partition, bool join_filters) const;
+  bool may_join(size_t partition) const;
+  void prune();
   uint64_t end_of_run(uint64_t row) const;
   std::pair<uint64_t, uint64_t> rows_of(size_t morsel) const;
 
@@ -49,6 +56,7 @@ class TableScan : public Source {
   const TableVersion& version_;
   std::vector<std::optional<StoredColumn>> columns_;  // By position, made on first use.
   ScanPredicates predicates_;
+  std::shared_ptr<PartitionChoice> partitions_;
   std::vector<Output> outputs_;
   std::optional<size_t> aligned_;
   std::vector<bool> pruned_;

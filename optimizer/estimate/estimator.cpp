@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "optimizer/estimate/join_estimate.h"
+#include "plan/pruning.h"
 
 namespace crosswind {
 namespace {
@@ -56,6 +57,19 @@ ColumnEstimate accumulated(const Aggregate::Output& output, const RelationEstima
   return result;
 }
 
+// A scan gives all rows of its fully matching partitions, and none of those that it skips.
+void bound_by_partitions(const Scan& scan, RelationEstimate& output) {
+  double least = 0;
+  double most = 0;
+  for (size_t partition = 0; const Verdict verdict : scan.pruning->verdicts) {
+    const double rows = is_skipped(verdict) ? 0 : scan.table->live_rows_in(partition);
+    least += verdict == Verdict::Matching ? rows : 0;
+    most += rows;
+    ++partition;
+  }
+  output.set_rows(std::max(std::clamp(output.rows, least, most), 1.0));
+}
+
 // One function per operator.
 class Derivation {
  public:
@@ -66,7 +80,15 @@ class Derivation {
     RelationEstimate table;
     add_columns(scan.table, scan.columns, table);
     table.set_rows(static_cast<double>(scan.table->live_rows()));
-    return scan.predicates.empty() ? table : estimator_.filters().filter(scan.predicates, table);
+    if (scan.predicates.empty()) {
+      return table;
+    }
+    RelationEstimate output = estimator_.filters().filter(scan.predicates, table);
+    if (scan.pruning && !scan.pruning->verdicts.empty() &&
+        scan.pruning->predicates == scan.predicates) {
+      bound_by_partitions(scan, output);
+    }
+    return output;
   }
 
   RelationEstimate operator()(const Values& values) const {

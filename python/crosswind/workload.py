@@ -7,7 +7,7 @@ queries/NAME.sql, and is used as it stands.
 
 import re
 import runpy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
@@ -18,6 +18,7 @@ import duckdb
 from crosswind import cache
 from crosswind.errors import UsageError
 from crosswind.generators import derive, fetched_queries, generated
+from crosswind.layout import Layout
 from crosswind.schema import Table, parse_schema
 
 FOLDERS = Path(__file__).parent / "workloads"
@@ -48,6 +49,7 @@ class Workload:
     name: str
     folder: Path
     scale_factor: float | None
+    layout: Layout = field(default_factory=Layout)  # Only Crosswind is loaded with another.
 
     @property
     def label(self) -> str:

@@ -70,7 +70,8 @@ Plan QueryBinder::bind_change(const ast::Change& change) {
     result.push_back({name, projection.add(values[i], name)});
   }
   result.push_back({"row_id", row_id});
-  return builder_.finish(projection.finish(), std::move(result));
+  Plan plan = builder_.finish(projection.finish(), std::move(result));
+  return values.empty() ? plan : in_cluster_order(std::move(plan), definition);
 }
 
 }  // namespace crosswind::sql

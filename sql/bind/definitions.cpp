@@ -85,9 +85,14 @@ ForeignKey bind_foreign_key(const ast::ForeignKeyDeclaration& key, const TableDe
 
 void apply_table_option(const ast::Option& option, TableDefinition& table) {
   const auto& [name, position] = option.name;
+  if (name == "search") {
+    table.columns[column_indexes(table, {{option.value.value_or(""), position}})[0]].searched =
+        true;
+    return;
+  }
   if (name != "partition_rows") {
     fail_binding(position, "there is no option \"{}\"{}", name,
-                 suggestion(name, {"partition_rows"}));
+                 suggestion(name, {"partition_rows", "search"}));
   }
   Int128 rows = 0;
   if (!parse_stored(kInteger, option.value.value_or(""), rows) || rows < 1) {
@@ -143,11 +148,20 @@ BoundCreateTable bind_create_table(const ast::CreateTable& create, const BindCon
     for (const ast::ForeignKeyDeclaration& key : create.foreign_keys) {
       table.foreign_keys.push_back(bind_foreign_key(key, table, context));
     }
+    if (create.query) {
+      bound.rows = bind_table_query(*create.query, create.column_aliases, context, table);
+    }
     for (const ast::Option& option : create.options) {
       apply_table_option(option, table);
     }
-    if (create.query) {
-      bound.rows = bind_table_query(*create.query, create.column_aliases, context, table);
+    BindContext without_parameters = context;
+    without_parameters.parameters = {};  // The keys are bound again, when they are long gone.
+    for (const auto& [start, key, end] : create.cluster_keys) {
+      QueryBinder(without_parameters).bind_cluster_key(key, table);
+      table.cluster_keys.emplace_back(context.source.substr(start, end - start));
+    }
+    if (bound.rows) {
+      bound.rows = in_cluster_order(std::move(*bound.rows), table);
     }
     return bound;
   });

@@ -97,7 +97,7 @@ Plan bind_insert(const ast::Insert& insert, const BindContext& context) {
                                            : make_constant(table.default_of(result.size()));
       result.push_back({column.name, projection.add(value, column.name)});
     }
-    return binder.builder().finish(projection.finish(), std::move(result));
+    return in_cluster_order(binder.builder().finish(projection.finish(), std::move(result)), table);
   });
 }
 

@@ -37,7 +37,8 @@ bool StatementGrammar::if_not_exists() {
 
 ast::CreateTable StatementGrammar::create_table(ast::Creation creation) {
   ast::CreateTable table{std::move(creation)};
-  if (next_is("(") && next_is_any({",", ")"}, 2) && next_is_any({"as", "with"}, closing(0) + 1)) {
+  if (next_is("(") && next_is_any({",", ")"}, 2) &&
+      next_is_any({"as", "with", "cluster"}, closing(0) + 1)) {
     table.column_aliases = name_list();
   } else if (accept("(")) {
     do {
@@ -45,8 +46,15 @@ ast::CreateTable StatementGrammar::create_table(ast::Creation creation) {
     } while (accept(","));
     expect(")");
   }
-  if (accept("with")) {
-    table.options = parenthesized([&] { return comma_list([&] { return option(); }); });
+  const auto cluster_key = [&] { return ast::ClusterKey{position(), expression(), position()}; };
+  while (true) {
+    if (table.options.empty() && accept("with")) {
+      table.options = parenthesized([&] { return comma_list([&] { return option(); }); });
+    } else if (table.cluster_keys.empty() && accept("cluster", "by")) {
+      table.cluster_keys = parenthesized([&] { return comma_list(cluster_key); });
+    } else {
+      break;
+    }
   }
   if (table.columns.empty()) {
     expect("as");

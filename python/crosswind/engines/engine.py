@@ -84,7 +84,8 @@ class Engine(ABC):
             (folder / "load.json").write_text(json.dumps(figures))
 
         key = cache.digest(workload.fingerprint, cls.version())
-        folder = cache.entry(f"databases/{cls.name}/{workload.label}/{key}", build)
+        layout = f"-{cache.digest(*workload.layout.words)}" if workload.layout.words else ""
+        folder = cache.entry(f"databases/{cls.name}/{workload.label}{layout}/{key}", build)
         folder.touch()
         versions = sorted(folder.parent.glob("[!.]*"), key=lambda path: -path.stat().st_mtime)
         for stale in versions[KEPT_VERSIONS:]:

@@ -23,7 +23,7 @@ def load_workload(workload: Workload, folder: Path) -> float:
         if taken := [table for table, _ in files if table in before]:
             raise UsageError(f"{folder} already has a table '{taken[0]}'")
         try:
-            connection.sql(workload.schema)
+            connection.sql(workload.layout.applied_to(workload.schema, workload.tables))
             # The schema may have left a name unquoted, which folds it to lower case.
             created = connection.tables()
             with tracked(files, lambda item: f"loading {item[0]}") as pending:

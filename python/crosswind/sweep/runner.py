@@ -1,14 +1,14 @@
 """Runs a sweep's trials.
 
-One workload is open at a time, and each engine opens it once, so that all configurations share one
-copy of the data. For each query every contender warms up, and then they take turns: a slow spell
-of the machine falls on all alike. Each turn has its own seeded order, so that nobody always follows
-the same neighbour.
+One workload is open at a time, and each engine opens it once, so that all configurations of one
+layout share one copy of the data. For each query every contender warms up, and then they take
+turns: a slow spell of the machine falls on all alike. Each turn has its own seeded order, so that
+nobody always follows the same neighbour.
 """
 
 import json
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 
@@ -33,6 +33,9 @@ def run_sweep(spec: Spec, folder: Path) -> None:
     """Runs the trials of `spec` that `folder` does not hold yet."""
     contenders = contenders_of(spec)
     cases = cases_of(spec)
+    for workload in cases:
+        for contender in contenders:
+            contender.layout.check(workload.tables)
     with open_results(folder, describe(spec, contenders, cases)) as results:
         for workload, listed in cases.items():
             unfinished = [
@@ -64,19 +67,25 @@ def run_workload(
 def enter(
     workload: Workload, contenders: list[Contender], results: Results, resources: ExitStack
 ) -> list[Entrant]:
-    """Loads and opens the workload in each engine."""
-    kinds = list(dict.fromkeys(contender.engine for contender in contenders))
-    with tracked(kinds, lambda kind: f"loading {workload.label} into {kind.name}") as pending:
-        loads = {kind: kind.load_once(workload) for kind in pending}
+    """Loads and opens the workload in each engine and layout."""
+    stores = {
+        " ".join([one.engine.name, *one.layout.words]): (one.engine, one.layout)
+        for one in contenders
+    }
+    loads, engines = {}, {}
+    with tracked(list(stores), lambda name: f"loading {workload.label} into {name}") as pending:
+        for name in pending:
+            kind, layout = stores[name]
+            loads[name] = kind.load_once(replace(workload, layout=layout))
     results.provenance["loads"][workload.label] = {
-        kind.name: {"load_seconds": loaded.load_seconds, "stored_bytes": loaded.stored_bytes}
-        for kind, loaded in loads.items()
+        name: {"load_seconds": loaded.load_seconds, "stored_bytes": loaded.stored_bytes}
+        for name, loaded in loads.items()
     }
     results.save_provenance()
-    engines = {kind: kind(loaded.folder, resources) for kind, loaded in loads.items()}
+    for name, (kind, layout) in stores.items():
+        engines[kind, layout] = kind(loads[name].folder, resources)
     return [
-        Entrant(contender, engines[contender.engine].session(contender.settings))
-        for contender in contenders
+        Entrant(one, engines[one.engine, one.layout].session(one.settings)) for one in contenders
     ]
 
 

@@ -17,11 +17,12 @@ from crosswind.engines.engine import Engine
 from crosswind.engines.hyper import Hyper
 from crosswind.engines.native import Crosswind
 from crosswind.errors import UsageError, require_known
+from crosswind.layout import LAYOUT_KEYS, Layout, layout_of
 from crosswind.settings import Settings, Value, resolve_settings
 from crosswind.workload import BUILT_IN, Workload, find_workload
 
 PEERS: dict[str, type[Engine]] = {peer.name: peer for peer in (DuckDB, Hyper)}
-SELF_EXPLANATORY_AXES = ("planner", "executor")
+SELF_EXPLANATORY_AXES = ("planner", "executor", "layout")
 
 Item = TypeVar("Item")
 
@@ -59,6 +60,7 @@ class Contender:
     engine: type[Engine]
     axes: Settings
     settings: Settings
+    layout: Layout
 
     @property
     def label(self) -> str:
@@ -111,12 +113,13 @@ def contenders_of(spec: Spec) -> list[Contender]:
     ours, peers = [], {}
     for values in itertools.product(*spec.axes.values()):
         axes = dict(zip(spec.axes, values, strict=True))
-        settings = spec.settings | axes
-        ours.append(Contender(Crosswind, axes, settings))
+        chosen = spec.settings | axes
+        settings = {name: value for name, value in chosen.items() if name not in LAYOUT_KEYS}
+        ours.append(Contender(Crosswind, axes, settings, layout_of(chosen)))
         threads: Settings = {"threads": resolve_settings(settings)["threads"]}
         peer_axes = {name: axes[name] for name in threads if name in axes}
         for name in spec.peers:
-            peer = Contender(PEERS[name], peer_axes, threads)
+            peer = Contender(PEERS[name], peer_axes, threads, Layout())
             peers[peer.label] = peer
     return [*ours, *peers.values()]
 
