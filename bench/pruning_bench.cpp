@@ -14,7 +14,7 @@ constexpr int64_t kPartitions = 100'000;
 constexpr int64_t kRows = 1000;
 enum : ColumnId { kClustered, kScattered, kShuffled };
 
-struct NoRows : Chunsource {
+struct NoRows : ChunkSource {
   std::shared_ptr<ChunkCache> cache() const override { return shared; }
   Block read(uint64_t /*partition*/, size_t /*column*/, uint32_t /*rows*/) const override {
     throw InternalError("pruning reads no rows");
@@ -37,7 +37,7 @@ Scan make_scan() {
                               Range{place % kRows, kPartitions * kRows - place}}) {
       directory.columns.push_back({.statistics = {.range = range}});
     }
-    partitions.push_back(std::make_shared<Partition>(kSource, number, std::move(directory)));
+    partitions.push_back(std::make_shared<Partition>(source, number, std::move(directory)));
   }
   Scan scan;
   TableDefinition definition;
