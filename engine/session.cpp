@@ -1,6 +1,7 @@
 #include "engine/session.h"
 
 #include "catalog/dependencies.h"
+#include "engine/clustering.h"
 #include "engine/information_schema.h"
 #include "engine/settings.h"
 
@@ -15,6 +16,7 @@ Session::Session(std::shared_ptr<Catalog> catalog)
     : catalog_(std::move(catalog)),
       system_tables_(information_schema([this] { return contents(); })) {
   system_tables_.push_back(settings_table(settings));
+  system_tables_.push_back(clustering_table([this] { return contents(); }));
 }
 
 std::shared_ptr<const Contents> Session::contents() const {

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "catalog/row_change.h"
+#include "engine/clustering.h"
 #include "exec/execute.h"
 #include "sql/bind/lookup.h"
 #include "storage/file_export.h"
@@ -111,9 +112,13 @@ void StatementRunner::perform(const ast::Truncate& truncate) {
 }
 
 void StatementRunner::perform(const ast::Copy& copy) {
-  const std::string& table = table_to_write(copy.table)->definition.name;
+  const TableDefinition& table = table_to_write(copy.table)->definition;
+  const ImportFile file = sql::bind_copy(copy, *binding_);
+  Catalog& catalog = session_.catalog_of(table.name);
   answer_->rows_changed =
-      session_.catalog_of(table).copy_from(table, sql::bind_copy(copy, *binding_), context_);
+      table.cluster_keys.empty()
+          ? catalog.copy_from(table.name, file, context_)
+          : catalog.insert(table, read_in_cluster_order(file, table, context_), context_);
 }
 
 void StatementRunner::perform(const ast::CopyTo& copy) {

@@ -93,8 +93,9 @@ class Reach {
       }
       enter(node->inputs[0], grouped);
     } else if (const auto* aggregate = node->as<Aggregate>()) {
-      // It passes on only its keys, so a filter can enter it by nothing else.
-      enter(node->inputs[0], grouped || !aggregate->outputs.empty());
+      // It passes on only its keys, so a filter can enter it by nothing else. Nothing can fail on
+      // the groups of a partial one.
+      enter(node->inputs[0], grouped || (!aggregate->outputs.empty() && !aggregate->partial));
     } else if (const auto* all = node->as<UnionAll>();
                all != nullptr && enters_unions_ && !grouped) {
       // Below a grouping, one input might apply the filter and another not.

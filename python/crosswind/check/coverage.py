@@ -32,6 +32,8 @@ def expected_features() -> list[Feature]:
         *((EXECUTOR, name) for name in choices["executor"]),
         *((STRATEGY, f"sip = {name}") for name in choices["sip"] if name != "off"),
         *((STRATEGY, f"filter kind {name}") for name in choices["disabled_filters"]),
+        *((STRATEGY, f"pruning = {name}") for name in choices["pruning"] if name != "off"),
+        *((STRATEGY, f"pruning kind {name}") for name in choices["disabled_pruning"]),
     ]
 
 
@@ -42,10 +44,13 @@ def features_of(profile: dict[str, Any], setting: Callable[[str], str]) -> froze
     }
     features |= {(EXECUTOR, pipeline["executor"]) for pipeline in plan["pipelines"]}
     features.update(_filter_features(plan, setting("sip")))
+    if (REWRITE, "answer_from_metadata") in features:
+        features.add((STRATEGY, "pruning kind metadata"))
     pending = [plan["root"], *plan["shared"], *plan["transfer"]]
     while pending:
         node = pending.pop()
         features.update(_operator_features(node))
+        features.update(_pruning_features(node["counters"], setting("pruning")))
         pending += node["inputs"]
     return frozenset(features)
 
@@ -60,11 +65,17 @@ def _operator_features(node: dict[str, Any]) -> Iterator[Feature]:
         yield OPERATOR, f"{name}, top-k" if name == "Sort" and "limit" in node else name
     for subject, choice in node["choices"].items():
         yield CHOICE, f"{name} {subject}: {choice}"
-    counters = node["counters"]
-    if counters.get("partitions_read", 0) < counters.get("partitions", 0):
-        yield CHOICE, f"{name} skips partitions"
     if node.get("keeps_survivors"):
         yield CHOICE, "A transfer pass keeps survivors"
+
+
+def _pruning_features(counters: dict[str, int], pruning: str) -> Iterator[Feature]:
+    for counter in counters:
+        if counter.startswith("skipped_by_"):
+            yield STRATEGY, f"pruning = {pruning}"
+            yield STRATEGY, f"pruning kind {counter.removeprefix('skipped_by_')}"
+    if "partitions_matching" in counters:
+        yield STRATEGY, "pruning kind matching"
 
 
 def _filter_features(plan: dict[str, Any], sip: str) -> Iterator[Feature]:

@@ -40,6 +40,8 @@ class Table:
     primary_key: bool = False  # Whether the identity is declared.
     foreign_keys: tuple[ForeignKey, ...] = ()
     partition_rows: int | None = None
+    cluster_key: str | None = None
+    searched: tuple[str, ...] = ()  # Fields that get search filters.
     changes: tuple[str, ...] = ()  # DELETE and UPDATE, with {table} for its name.
     storage: Storage = Storage.TABLE
 
@@ -66,7 +68,10 @@ class Table:
             entries.append(f"primary key ({', '.join(self.identity)})")
         for key in self.foreign_keys:
             entries.append(f"foreign key ({', '.join(key.fields)}) references {key.table}")
-        layout = f" with (partition_rows = {self.partition_rows})" if self.partition_rows else ""
+        options = [f"partition_rows = {self.partition_rows}"] if self.partition_rows else []
+        options += [f"search = {field}" for field in self.searched]
+        layout = f" with ({', '.join(options)})" if options else ""
+        layout += f" cluster by ({self.cluster_key})" if self.cluster_key else ""
         return f"create table {name} ({', '.join(entries)}){layout}"
 
 

@@ -76,7 +76,15 @@ def _table(random: Random, name: str, columns: list[Column]) -> Table:
     rows = tuple(zip(*([cell.form for cell in cells] for _, cells in columns), strict=True))
     partitions = random.choice([1, 1, 2, 5, MAX_PARTITIONS])
     partition_rows = len(rows) // partitions + 1 if partitions > 1 else None
-    return Table(name, fields, rows, partition_rows=partition_rows)
+    names = [field.name for field in fields]
+    return Table(
+        name,
+        fields,
+        rows,
+        partition_rows=partition_rows,
+        cluster_key=random.choice([None, random.choice(names)]),
+        searched=tuple(one for one in names if random.random() < 0.4),
+    )
 
 
 def _key(random: Random, table: str, count: int, fields: int) -> list[Column]:
