@@ -9,5 +9,11 @@ namespace crosswind {
 // sum of parts may be of a wider type, or NULL where a count is 0, which `finish` then mends.
 void split_output(const Aggregate::Output& output, Aggregate& first, Aggregate& second,
                   std::vector<Map::Output>& finish, ColumnNames& names);
+// The second half of that, given what each row of `second` adds to the output.
+void merge_parts(const Aggregate::Output& output, const ExprPtr& part, Aggregate& second,
+                 std::vector<Map::Output>& finish, ColumnNames& names);
+
+// What the accumulator gives for a group of one row.
+ExprPtr of_one_row(const Aggregate::Output& output);
 
 }  // namespace crosswind

@@ -123,7 +123,11 @@ class Derivation {
         result.not_null.insert(output.column.id);
       }
     }
-    set_key(result, ColumnSet(aggregate.keys));
+    if (aggregate.partial) {
+      result.key.reset();
+    } else {
+      set_key(result, ColumnSet(aggregate.keys));
+    }
     return result;
   }
 

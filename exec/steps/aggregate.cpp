@@ -6,10 +6,11 @@
 //
 // If the input ascends on one of the keys, the source keeps each of its values within one morsel.
 // Then a morsel's groups are final as they are, and one phase does.
+#include "exec/steps/aggregate.h"
+
 #include <algorithm>
 
 #include "exec/steps/accumulators.h"
-#include "exec/steps/group_table.h"
 #include "exec/steps/keys.h"
 #include "exec/steps/lowering.h"
 
@@ -20,7 +21,9 @@ using Kind = GroupTable::Kind;
 
 constexpr size_t kAlwaysDirect = 4096;              // Keys.
 constexpr size_t kLargestDirect = size_t{1} << 22;  // Keys.
-constexpr size_t kDirectKeysPerRow = 4;
+constexpr double kDirectKeysPerRow = 4;
+// Of one thread. A direct table never rests, so it must be sure to merge rows.
+constexpr double kPartialDirectKeysPerRow = 0.125;
 constexpr size_t kKeysPerMerge = 16'384;
 constexpr size_t kGroupsForOneMerge = 8192;
 constexpr size_t kLanes = 8;
@@ -35,11 +38,11 @@ Slot key_in(Program& program, const RowSlots& rows, bool direct) {
 
 class Grouping {
  public:
-  Grouping(Execution& execution, const Node& node, const ColumnSet& needed)
-      : execution_(execution),
-        node_(node),
-        aggregate_(*node.as<Aggregate>()),
-        stream_(lower_input(execution, node, 0, {})),
+  Grouping(Stream& stream, const Aggregate& aggregate, const ColumnSet& needed)
+      : execution_(stream.execution()),
+        node_(stream.owner()),
+        aggregate_(aggregate),
+        stream_(stream),
         keys_(stream_.columns(aggregate_.keys)),
         packing_(packing_of(shapes_of(keys_))),
         accumulators_(stream_, aggregate_, needed) {
@@ -47,7 +50,8 @@ class Grouping {
     lay_out();
   }
 
-  Stream lower() && {
+  // Makes the stream that of the groups.
+  void lower() {
     const size_t most_groups = bound_on_groups();
     const auto first = std::make_shared<GroupTable>(execution_, design_);
     accumulate_input(*first);
@@ -58,7 +62,14 @@ class Grouping {
       read_partial_groups(first, most_groups);
     }
     stream_.size.at_most = most_groups;
-    return std::move(stream_);
+  }
+
+  std::shared_ptr<GroupTable> lower_into(Stream& output, const GroupSource& source) {
+    design_.per_morsel = true;
+    auto table = std::make_shared<GroupTable>(execution_, design_);
+    accumulate_input(*table);
+    define_outputs(output, source(table->stride()));
+    return table;
   }
 
  private:
@@ -75,6 +86,9 @@ class Grouping {
     const size_t domain = packing_ ? packing_->domain() : SIZE_MAX;
     const auto clustered = std::ranges::find_if(
         aggregate_.keys, [&](const ColumnRef& key) { return stream_.clustering.contains(key.id); });
+    const double keys_per_row =
+        aggregate_.partial ? kPartialDirectKeysPerRow / static_cast<double>(execution_.threads())
+                           : kDirectKeysPerRow;
     design_.kind = packing_ ? Kind::Hashed : Kind::Compared;
     if (domain > kAlwaysDirect && clustered != aggregate_.keys.end()) {
       stream_.clustering.at(clustered->id)();
@@ -82,7 +96,7 @@ class Grouping {
       design_.kind = packing_ && keys_.size() == 1 ? Kind::Runs : design_.kind;
     } else if (domain <= kAlwaysDirect ||
                (domain <= kLargestDirect &&
-                static_cast<double>(domain) <= kDirectKeysPerRow * stream_.size.expected.rows)) {
+                static_cast<double>(domain) <= keys_per_row * stream_.size.expected.rows)) {
       design_.kind = Kind::Direct;
       design_.keys = domain;
       accumulators_.count_rows();
@@ -174,11 +188,7 @@ class Grouping {
   std::vector<std::vector<RowSpan>> shares_of(GroupTable& table) const {
     std::vector<RowSpan> arrays;
     for (size_t worker = 0; worker < execution_.threads(); ++worker) {
-      const RowSpan all = table.rows_of(worker);
-      for (size_t lane = 0; all.rows > 0 && lane < design_.lanes; ++lane) {
-        arrays.push_back(
-            {all.first + lane * design_.keys * table.stride(), all.rows / design_.lanes});
-      }
+      std::ranges::copy(table.lanes_of(worker), std::back_inserter(arrays));
     }
     std::vector<std::vector<RowSpan>> shares;
     if (is_direct()) {
@@ -212,7 +222,7 @@ class Grouping {
     const bool final_already =
         shares.size() == 1 && shares[0].size() == 1 && !first->has_partitions();
     if (final_already) {
-      define_outputs(read_rows(stream_, shares[0], first->stride(), first));
+      define_outputs(stream_, read_rows(stream_, shares[0], first->stride(), first));
       return;
     }
     const size_t count = shares.size();
@@ -233,32 +243,33 @@ class Grouping {
 
   void read_chained(const std::shared_ptr<GroupTable>& table) {
     stream_.chain(table);
-    define_outputs(read_rows(
-        stream_, 0, table->stride(),
-        [table](size_t /*morsel*/, size_t worker) { return std::vector{table->rows_of(worker)}; }));
+    define_outputs(
+        stream_, read_rows(stream_, 0, table->stride(), [table](size_t /*morsel*/, size_t worker) {
+          return std::vector{table->rows_of(worker)};
+        }));
   }
 
-  void define_outputs(const RowSlots& groups) {
+  void define_outputs(Stream& output, const RowSlots& groups) const {
     if (is_direct() && !keys_.empty()) {
-      stream_.filter(accumulators_.emit_has_rows(program(), groups.address));
+      output.filter(accumulators_.emit_has_rows(output.program(), groups.address));
     }
     for (size_t i = 0; i < keys_.size(); ++i) {
       if (!packing_) {
-        key_fields_[i].define(stream_, aggregate_.keys[i].id, groups.address);
+        key_fields_[i].define(output, aggregate_.keys[i].id, groups.address);
         continue;
       }
-      stream_.define(aggregate_.keys[i].id,
-                     [groups, i, direct = is_direct(), packing = *packing_, &program = program()] {
-                       return packing.unpack(program, key_in(program, groups, direct), i);
-                     });
+      output.define(aggregate_.keys[i].id, [groups, i, direct = is_direct(), packing = *packing_,
+                                            &program = output.program()] {
+        return packing.unpack(program, key_in(program, groups, direct), i);
+      });
     }
-    accumulators_.define_outputs(stream_, groups.address);
+    accumulators_.define_outputs(output, groups.address);
   }
 
   Execution& execution_;
   const Node& node_;
   const Aggregate& aggregate_;
-  Stream stream_;
+  Stream& stream_;
   std::vector<Scalar> keys_;
   std::optional<KeyPacking> packing_;
   Accumulators accumulators_;
@@ -271,7 +282,18 @@ class Grouping {
 }  // namespace
 
 Stream lower_aggregate(Execution& execution, const Node& node, const ColumnSet& needed) {
-  return Grouping(execution, node, needed).lower();
+  const Aggregate& aggregate = *node.as<Aggregate>();
+  if (aggregate.partial) {
+    return lower_partial_grouping(execution, node, needed);
+  }
+  Stream stream = lower_input(execution, node, 0, {});
+  Grouping(stream, aggregate, needed).lower();
+  return stream;
+}
+
+std::shared_ptr<GroupTable> group_between(Stream& input, Stream& output, const Aggregate& aggregate,
+                                          const ColumnSet& needed, const GroupSource& source) {
+  return Grouping(input, aggregate, needed).lower_into(output, source);
 }
 
 }  // namespace crosswind

@@ -168,6 +168,15 @@ RowSpan GroupTable::rows_of(size_t worker) const {
           design_.kind == Kind::Direct ? thread.index.key : 0};
 }
 
+std::vector<RowSpan> GroupTable::lanes_of(size_t worker) const {
+  const RowSpan all = rows_of(worker);
+  std::vector<RowSpan> lanes;
+  for (size_t lane = 0; all.rows > 0 && lane < design_.lanes; ++lane) {
+    lanes.push_back({all.first + lane * design_.keys * stride(), all.rows / design_.lanes});
+  }
+  return lanes;
+}
+
 bool GroupTable::has_partitions() const {
   return std::ranges::any_of(threads_,
                              [](const Thread& thread) { return !thread.partitions.empty(); });

@@ -53,6 +53,8 @@ class GroupTable : public Sink {
 
   // The rows of one thread, all lanes included; none if it saw no morsel.
   RowSpan rows_of(size_t worker) const;
+  // The same, a span for each lane.
+  std::vector<RowSpan> lanes_of(size_t worker) const;
   bool has_partitions() const;
   // Moves all remaining groups to partitions.
   void flush_all();

@@ -2,9 +2,12 @@
 // first it tests the whole stretch, a column at a time, and then it decodes the rows that are left,
 // a batch at a time.
 #include <algorithm>
+#include <deque>
 
+#include "exec/steps/conjuncts.h"
 #include "exec/steps/selection.h"
 #include "exec/steps/table_scan.h"
+#include "plan/pushdown_setting.h"
 
 namespace crosswind {
 
@@ -17,10 +20,12 @@ class TableScan::ScanReader : public Reader {
         kernels_(scan.execution_.kernels()),
         selection_(std::min<size_t>(scan.version_.rows(), Selection::kMaxRows), kernels_,
                    scan.execution_.budget()),
-        own_watches_(scan.predicates_.sets.size()) {
+        adapts_(pushdown_policy(scan.execution_.context.settings()) == PushdownPolicy::Adaptive) {
     for (const ScanPredicates::SetTest& test : scan.predicates_.sets) {
-      sets_.push_back(
-          {&test, test.watches.empty() ? &own_watches_[sets_.size()] : &test.watches[worker]});
+      sets_.push_back({&test, test.predicate ? add_watch(test.predicate) : &test.watches[worker]});
+    }
+    for (const ScanPredicates::LikeTest& test : scan.predicates_.likes) {
+      likes_.push_back({&test, add_watch(test.predicate)});
     }
   }
 
@@ -46,13 +51,23 @@ class TableScan::ScanReader : public Reader {
 
   void report(OperatorProfile& profile) const override {
     profile.counters["rows_scanned"] += rows_scanned_;
+    for (const auto& [watch, predicate] : own_watches_) {
+      watch.add_to(profile.steps[name_of(predicate, scan_.execution_)]);
+    }
   }
 
  private:
-  struct WatchedSet {
-    const ScanPredicates::SetTest* test;
+  template <class Test>
+  struct Watched {
+    const Test* test;
     BenefitWatch* watch;
   };
+  using WatchedSet = Watched<ScanPredicates::SetTest>;
+  using WatchedLike = Watched<ScanPredicates::LikeTest>;
+
+  BenefitWatch* add_watch(const ExprPtr& predicate) {
+    return &own_watches_.emplace_back(watch_of(predicate, scan_.scan_.implied), predicate).first;
+  }
 
   ChunkReader chunk_of(size_t position) const {
     return {*scan_.columns_[position], partition_, kernels_};
@@ -79,11 +94,7 @@ class TableScan::ScanReader : public Reader {
     }
     test_ranges();
     test_sets();
-    for (const auto& [position, pattern, negated, predicate] : scan_.predicates_.likes) {
-      if (selection_.count() > 0) {
-        selection_.keep_matches(chunk_of(position).chunk(), pattern, negated);
-      }
-    }
+    test_likes();
     for (const auto& [position, needles] : scan_.predicates_.needles) {
       if (selection_.count() > 0) {
         selection_.keep_candidates(chunk_of(position).chunk(), needles);
@@ -134,6 +145,21 @@ class TableScan::ScanReader : public Reader {
                               partition.statistics(scan_.columns_[test->column]->index).sorted,
                               test->values);
       watch->note(before, selection_.count());
+    }
+  }
+
+  void test_likes() {
+    if (adapts_) {
+      std::ranges::sort(likes_, {}, [](const WatchedLike& like) {
+        const auto searches = static_cast<double>(like.test->pattern.middles.size());
+        return std::pair(rank_of(1 + searches, *like.watch), like.test);
+      });
+    }
+    for (const auto [test, watch] : likes_) {
+      if (const size_t before = selection_.count(); before > 0 && !watch->rests(before)) {
+        selection_.keep_matches(chunk_of(test->column).chunk(), test->pattern, test->negated);
+        watch->note(before, selection_.count());
+      }
     }
   }
 
@@ -218,7 +244,9 @@ class TableScan::ScanReader : public Reader {
   size_t worker_;
   const SimdKernels& kernels_;
   Selection selection_;
-  std::vector<BenefitWatch> own_watches_;  // For the sets that come from predicates.
+  bool adapts_;
+  std::deque<std::pair<BenefitWatch, ExprPtr>> own_watches_;  // For the tests of predicates.
+  std::vector<WatchedLike> likes_;
   std::vector<WatchedSet> sets_;
   std::vector<std::optional<ChunkReader>> readers_;  // By output.
   Block scratch_;

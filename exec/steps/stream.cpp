@@ -3,10 +3,15 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "exec/steps/conjuncts.h"
 #include "expression/evaluate.h"
+#include "plan/predicate_cost.h"
+#include "plan/pushdown_setting.h"
 
 namespace crosswind {
 namespace {
+
+constexpr double kRowsWorthAdapting = 10'000;
 
 bool calls_or_reads_text(const ExprPtr& expr) {
   return expr->kind == ExprKind::Call || expr->type == kVarchar ||
@@ -87,22 +92,32 @@ void Stream::filter(Slot condition) {
   }
 }
 
-// Cheap conjuncts are tested together, without a branch. Those that call a function or read text
-// come after them, each on the rows left, and those that can fail come last and together.
-void Stream::filter_by(const ExprList& conjuncts, const ExprList& /*implied*/) {
+// Cheap conjuncts are tested together, without a branch. Those that call a function, read text or
+// may rest come after them, each on the rows left, and those that can fail come last and together.
+void Stream::filter_by(const ExprList& conjuncts, const ExprList& implied) {
   ExprList cheap;
   ExprList costly;
   ExprList fallible;
+  bool any_implied = false;
   for (const ExprPtr& conjunct : conjuncts) {
-    (conjuncts.size() == 1           ? cheap
+    const bool is_implied = is_among(conjunct, implied);
+    any_implied = any_implied || is_implied;
+    (is_implied                      ? costly
+     : conjuncts.size() == 1         ? cheap
      : bounds_of(conjunct).may_fail  ? fallible
      : calls_or_reads_text(conjunct) ? costly
                                      : cheap)
         .push_back(conjunct);
   }
   filter(emitter().condition(cheap));
-  for (const ExprPtr& conjunct : costly) {
-    filter(emitter().condition({conjunct}));
+  std::ranges::stable_sort(costly, {}, static_cost);
+  if ((any_implied || costly.size() > 1) && size.expected.rows >= kRowsWorthAdapting &&
+      pushdown_policy(execution_->context.settings()) == PushdownPolicy::Adaptive) {
+    filter_adaptively(*this, costly, implied);
+  } else {
+    for (const ExprPtr& conjunct : costly) {
+      filter(emitter().condition({conjunct}));
+    }
   }
   filter(emitter().condition(fallible));
 }

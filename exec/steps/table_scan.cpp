@@ -181,7 +181,7 @@ Stream lower_scan(Execution& execution, const Node& node, const ColumnSet& /*nee
       stream.clustering[id] = [=] { source->align_morsels(position); };
     }
   }
-  stream.filter_by(source->predicates().rest);
+  stream.filter_by(source->predicates().rest, scan.implied);
   for (const HashedTest& test : source->predicates().hashed) {
     filter_by(stream, test);
   }

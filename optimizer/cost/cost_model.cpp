@@ -29,6 +29,9 @@ constexpr double kOutput = 0.5;
 constexpr double kMaterialize = 2;
 constexpr double kScanColumn = 0.3;
 constexpr double kGroup = 4;
+constexpr double kGroupHashed = 3;
+constexpr double kGroupCell = 0.7;  // A key or an accumulator.
+constexpr double kGroupString = 5;
 
 constexpr double kLargestDenseSpan = 0x1p27;
 // Random accesses begin to miss at this size, and all do at 64 times it.
@@ -71,6 +74,25 @@ bool can_build_left(JoinKind kind) { return kind != JoinKind::Mark && kind != Jo
 
 }  // namespace
 
+double grouping_cost(const Aggregate& aggregate, const RelationEstimate& input, double groups) {
+  constexpr double kMostCoded = 30'000;
+  constexpr double kLargestDirectSpan = 0x1p22;
+  double cost = 1;
+  double span = 1;
+  for (const ColumnRef column : aggregate.keys) {
+    const ColumnEstimate key = input.values_of(make_column(column));
+    const bool is_text = column.type == kVarchar;
+    const bool is_coded = is_text && key.domain <= kMostCoded;
+    cost += is_text && !is_coded ? kGroupString : kGroupCell;
+    span = std::min(span * (is_coded ? key.domain : span_of(key)), kMostRows);
+  }
+  const auto cells = static_cast<double>(aggregate.keys.size() + aggregate.outputs.size());
+  const double miss = kCacheMiss * miss_share(groups * 8 * cells);
+  const bool is_direct = span <= std::min(kLargestDirectSpan, input.rows);
+  return cost + kGroupCell * static_cast<double>(aggregate.outputs.size()) +
+         (is_direct ? miss / 2 : kGroupHashed + 2 * miss);
+}
+
 CostModel::CostModel(const JoinGraph& graph, SetEstimator& estimates, const ColumnSet& read_above,
                      bool counts_on_filters)
     : graph_(graph), estimates_(estimates) {
@@ -93,11 +115,11 @@ CostModel::CostModel(const JoinGraph& graph, SetEstimator& estimates, const Colu
 boost::container::static_vector<Alternative, 2> CostModel::alternatives(const JoinStep& step) {
   const Input left = input(step.left);
   const Input right = input(step.right);
-  const Input output = input(step.left | step.right);
+  const Input joined = output(step.left | step.right);
   boost::container::static_vector<Alternative, 2> found;
-  found.push_back({Side::Right, cost(step, Side::Right, right, left, output)});
+  found.push_back({Side::Right, cost(step, Side::Right, right, left, joined)});
   if (can_build_left(step.kind())) {
-    found.push_back({Side::Left, cost(step, Side::Left, left, right, output)});
+    found.push_back({Side::Left, cost(step, Side::Left, left, right, joined)});
   }
   return found;
 }
@@ -111,10 +133,26 @@ double CostModel::lower_bound(const RelationSet& set) {
   for (const size_t relation : set) {
     bound += estimates_.relation(relation).rows * kExactFilter;
   }
-  return bound;
+  return bound * grouping_.share;
+}
+
+bool CostModel::splits_grouping(const RelationSet& a, const RelationSet& b) const {
+  const RelationSet& grouped = grouping_.set;
+  const auto is_part = [&](const RelationSet& set) {
+    return set.intersects(grouped) && !set.contains_all(grouped);
+  };
+  return (is_part(a) || is_part(b)) && !grouped.contains_all(a | b);
 }
 
 CostModel::Input CostModel::input(const RelationSet& set) {
+  Input input = ungrouped(set);
+  if (set.contains_all(grouping_.set)) {
+    input.rows = std::max(input.rows * grouping_.share, std::min(input.rows, 1.0));
+  }
+  return input;
+}
+
+CostModel::Input CostModel::ungrouped(const RelationSet& set) {
   if (const auto known = inputs_.find(set); known != inputs_.end()) {
     return known->second;
   }
@@ -127,6 +165,7 @@ CostModel::Input CostModel::input(const RelationSet& set) {
   if (set.size() == 1) {
     input.own_work = work_of(*graph_.relations[input.largest].node);
   }
+  input.ungrouped_rows = input.rows;
   inputs_.emplace(set, input);
   return input;
 }
@@ -236,7 +275,8 @@ double CostModel::cost(const JoinStep& step, Side side, const Input& build, cons
       kind == JoinKind::Full || (kind == JoinKind::Left && side == Side::Left);
   const double per_output = kOutput + (materializes ? kMaterialize + output.width * kStoreWord : 0);
 
-  return build.own_work + build.rows * per_build + bitmap + probe.rows * keys.filter_cost +
+  return build.own_work + build.rows * per_build + bitmap +
+         probe.ungrouped_rows * keys.filter_cost +
          keys.passing * (probe.own_work + probe.rows * per_probe) + pairs * per_pair +
          output.rows * per_output;
 }

@@ -16,6 +16,15 @@ struct Alternative {
   double cost = 0;  // Of this join alone.
 };
 
+// A partial grouping of a set's rows, which leaves a share of them for all joins above.
+struct AssumedGrouping {
+  RelationSet set;  // Empty if there is none.
+  double share = 1;
+};
+
+// For each row of the input.
+double grouping_cost(const Aggregate& aggregate, const RelationEstimate& input, double groups);
+
 class CostModel {
  public:
   // `read_above` holds the columns that must be carried to the top of the joins.
@@ -25,7 +34,12 @@ class CostModel {
   boost::container::static_vector<Alternative, 2> alternatives(const JoinStep& step);
   // No plan for the set costs less.
   double lower_bound(const RelationSet& set);
-  double rows(const RelationSet& set) { return input(set).rows; }
+  // Before a grouping of this very set.
+  double rows(const RelationSet& set) { return output(set).rows; }
+
+  void assume_grouping(const AssumedGrouping& grouping) { grouping_ = grouping; }
+  // Whether joining the two would leave no place for the assumed grouping.
+  bool splits_grouping(const RelationSet& a, const RelationSet& b) const;
 
  private:
   struct Input {
@@ -33,6 +47,7 @@ class CostModel {
     double width = 0;     // In words.
     size_t largest = 0;   // The relation that streams through its joins, and keeps its order.
     double own_work = 0;  // Of a single relation: what a join filter could save inside it.
+    double ungrouped_rows = 0;
   };
   // A join's keys, seen from one choice of build side.
   struct Keys {
@@ -46,7 +61,11 @@ class CostModel {
     double passing = 1;      // The share of probe rows that the join filters leave.
   };
 
+  Input ungrouped(const RelationSet& set);
   Input input(const RelationSet& set);
+  Input output(const RelationSet& set) {
+    return set == grouping_.set ? ungrouped(set) : input(set);
+  }
   double width(const RelationSet& set) const;
   Keys keys_of(const JoinStep& step, Side side, const Input& build, const Input& probe);
   TermId narrowest(const JoinStep::Key& key, TermId own, const RelationSet& set) const;
@@ -58,6 +77,7 @@ class CostModel {
   std::vector<double> carried_widths_;  // By relation.
   std::vector<bool> filterable_;        // By term.
   boost::unordered_flat_map<RelationSet, Input> inputs_;
+  AssumedGrouping grouping_;
 };
 
 }  // namespace crosswind

@@ -5,7 +5,7 @@
 namespace crosswind {
 
 std::optional<JoinStep> SearchSpace::try_pair(const RelationSet& a, const RelationSet& b) {
-  if (left_deep && a.size() > 1 && b.size() > 1) {
+  if ((left_deep && a.size() > 1 && b.size() > 1) || costs.splits_grouping(a, b)) {
     return std::nullopt;
   }
   std::optional<JoinStep> step = graph.step(a, b);
@@ -31,6 +31,16 @@ JoinChoice SearchSpace::cheapest(const JoinStep& step, double input_cost) {
     }
   }
   return best;
+}
+
+double SearchSpace::cost_of(const RelationSet& set, const BestPlans& plans) {
+  if (set.size() == 1) {
+    return 0;
+  }
+  const JoinChoice& choice = plans.at(set);
+  const auto all = costs.alternatives(graph.step(choice.left, choice.right).value());
+  return std::ranges::find(all, choice.build, &Alternative::build)->cost +
+         cost_of(choice.left, plans) + cost_of(choice.right, plans);
 }
 
 void SearchSpace::spend() {

@@ -53,6 +53,8 @@ class SearchSpace {
   boost::container::static_vector<Alternative, 2> alternatives(const JoinStep& step);
   // The cheapest way to take the step, given the cost of its two inputs together.
   JoinChoice cheapest(const JoinStep& step, double input_cost);
+  // Of the plan for a set, under what the cost model now assumes.
+  double cost_of(const RelationSet& set, const BestPlans& plans);
 
   // To be called for each pair or set looked at, whether or not it leads anywhere.
   void spend();

@@ -5,6 +5,7 @@
 #include "optimizer/rewrite/expressions.h"
 #include "optimizer/rewrite/renaming.h"
 #include "optimizer/rewrite/rewrites.h"
+#include "plan/partial_aggregates.h"
 
 namespace crosswind::rewrite {
 namespace {
@@ -68,13 +69,6 @@ NodePtr group_input(const NodePtr& node, size_t side, Context& context) {
   return make_map(with_inputs(joined, std::move(inputs)), std::move(counts));
 }
 
-// What the accumulator gives for a group of one row.
-ExprPtr of_one_row(const Aggregate::Output& output) {
-  return simplify(output.accumulator == Accumulator::Count
-                      ? make_case({make_is_null(output.argument), make_count(0), make_count(1)})
-                      : make_cast(output.argument, output.column.type));
-}
-
 // Keys that determine all the others. Those that cost most to hash get the first chance to go.
 ColumnSet essential_keys(std::vector<ColumnRef> keys, const Properties& properties) {
   std::ranges::sort(keys, {}, [](ColumnRef key) {
@@ -117,7 +111,7 @@ void remove_needless_groupings(Context& context) {
     }
     std::vector<Map::Output> columns;
     for (const Aggregate::Output& output : aggregate->outputs) {
-      columns.push_back({output.column, of_one_row(output)});
+      columns.push_back({output.column, simplify(of_one_row(output))});
     }
     return make_map(node->inputs[0], std::move(columns));
   });

@@ -1,5 +1,7 @@
 // Rewrites that add conjuncts which the others imply, but which can be pushed further than they.
 // Nothing that they add can fail. Pushdown then moves it.
+#include "optimizer/rewrite/implied_predicates.h"
+
 #include <algorithm>
 
 #include "optimizer/rewrite/editing.h"
@@ -8,26 +10,6 @@
 
 namespace crosswind::rewrite {
 namespace {
-
-// What a predicate says about the given columns alone; null if nothing.
-ExprPtr implied_for(const ExprPtr& predicate, const ColumnSet& columns) {
-  if (predicate->kind != ExprKind::And && predicate->kind != ExprKind::Or) {
-    return columns.contains_all(columns_of(predicate)) && !can_fail(predicate) ? predicate
-                                                                               : nullptr;
-  }
-  ExprList terms;
-  for (const ExprPtr& term : predicate->children) {
-    if (ExprPtr implied = implied_for(term, columns)) {
-      terms.push_back(std::move(implied));
-    } else if (predicate->kind == ExprKind::Or) {
-      return nullptr;
-    }
-  }
-  if (terms.empty()) {
-    return nullptr;
-  }
-  return predicate->kind == ExprKind::Or ? make_or(std::move(terms)) : make_and(std::move(terms));
-}
 
 // Adds what the disjunction implies for each relation that the node joins.
 void add_implied(const ExprPtr& disjunction, const NodePtr& node, PlanAnalysis& analysis,
@@ -47,38 +29,6 @@ void add_implied(const ExprPtr& disjunction, const NodePtr& node, PlanAnalysis& 
       append(predicates, simplify_predicates({implied}));
     }
   }
-}
-
-// Whether it compares one column with constants, so that it holds for whatever equals the column,
-// even of another type. `<>` is left out: it would cost more than it drops.
-bool is_restriction(const ExprPtr& predicate) {
-  const ExprList& children = predicate->children;
-  switch (predicate->kind) {
-    case ExprKind::Compare:
-      return predicate->comparison != Comparison::NotEqual && is_column(children[0]) &&
-             is_constant(children[1]);
-    case ExprKind::In:
-      return is_column(children[0]);
-    case ExprKind::And:
-    case ExprKind::Or:
-      return std::ranges::all_of(children, is_restriction) && columns_of(predicate).size() == 1;
-    default:
-      return false;
-  }
-}
-
-ExprPtr restriction_on(const ExprPtr& column, const ExprPtr& restriction) {
-  ExprList children = restriction->children;
-  if (restriction->kind == ExprKind::Compare) {
-    return make_compare(restriction->comparison, column, children[1]);
-  }
-  if (restriction->kind == ExprKind::In) {
-    return make_in(column, {children.begin() + 1, children.end()});
-  }
-  for (ExprPtr& child : children) {
-    child = restriction_on(column, child);
-  }
-  return restriction->kind == ExprKind::Or ? make_or(children) : make_and(children);
 }
 
 // The columns of a sub-plan that are equal in every row, and the restrictions on them.
@@ -197,6 +147,55 @@ class Transfer {
 };
 
 }  // namespace
+
+ExprPtr implied_for(const ExprPtr& predicate, const ColumnSet& columns) {
+  if (predicate->kind != ExprKind::And && predicate->kind != ExprKind::Or) {
+    return columns.contains_all(columns_of(predicate)) && !can_fail(predicate) ? predicate
+                                                                               : nullptr;
+  }
+  ExprList terms;
+  for (const ExprPtr& term : predicate->children) {
+    if (ExprPtr implied = implied_for(term, columns)) {
+      terms.push_back(std::move(implied));
+    } else if (predicate->kind == ExprKind::Or) {
+      return nullptr;
+    }
+  }
+  if (terms.empty()) {
+    return nullptr;
+  }
+  return predicate->kind == ExprKind::Or ? make_or(std::move(terms)) : make_and(std::move(terms));
+}
+
+bool is_restriction(const ExprPtr& predicate) {
+  const ExprList& children = predicate->children;
+  switch (predicate->kind) {
+    case ExprKind::Compare:
+      return predicate->comparison != Comparison::NotEqual && is_column(children[0]) &&
+             is_constant(children[1]);
+    case ExprKind::In:
+      return is_column(children[0]);
+    case ExprKind::And:
+    case ExprKind::Or:
+      return std::ranges::all_of(children, is_restriction) && columns_of(predicate).size() == 1;
+    default:
+      return false;
+  }
+}
+
+ExprPtr restriction_on(const ExprPtr& column, const ExprPtr& restriction) {
+  ExprList children = restriction->children;
+  if (restriction->kind == ExprKind::Compare) {
+    return make_compare(restriction->comparison, column, children[1]);
+  }
+  if (restriction->kind == ExprKind::In) {
+    return make_in(column, {children.begin() + 1, children.end()});
+  }
+  for (ExprPtr& child : children) {
+    child = restriction_on(column, child);
+  }
+  return restriction->kind == ExprKind::Or ? make_or(children) : make_and(children);
+}
 
 // (a.x = 1 AND b.y = 2) OR (a.x = 3 AND b.y = 4) implies a.x IN (1, 3) and b.y IN (2, 4).
 void split_disjunctions(Context& context) {

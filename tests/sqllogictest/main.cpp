@@ -2,8 +2,8 @@
 //
 //   sqllogictest [--set NAME=VALUE ...] FILE_OR_FOLDER ...
 //
-// Those runs also take turns through the values of `sip`. Setting any of these runs only that
-// value. Exits with 1 if any record fails, and with 2 on bad usage.
+// Those runs also take turns through the values of `sip`, `pushdown` and `pruning`. Setting any of
+// these runs only that value. Exits with 1 if any record fails, and with 2 on bad usage.
 #include <algorithm>
 #include <cstdio>
 #include <map>
@@ -77,8 +77,13 @@ std::vector<Configuration> crossed(const Configuration& fixed) {
 // To cross these too would take too long.
 std::vector<Configuration> with_strategies(std::vector<Configuration> configurations) {
   for (const Setting* strategy : all_settings()) {
-    for (size_t i = 0; strategy->name == "sip" && i < configurations.size(); ++i) {
-      configurations[i].emplace(strategy->name, strategy->choices[i % strategy->choices.size()]);
+    const std::string& name = strategy->name;
+    const size_t count = strategy->choices.size();
+    const bool rotates = name == "sip" || name == "pushdown" || name == "pruning";
+    for (size_t i = 0; rotates && i < configurations.size(); ++i) {
+      // It skips a value in each round, so as not to keep step with the others.
+      const size_t turn = name == "pruning" ? i + i / count : i;
+      configurations[i].emplace(name, strategy->choices[turn % count]);
     }
   }
   return configurations;

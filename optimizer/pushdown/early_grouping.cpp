@@ -1,0 +1,204 @@
+// Every sub-tree of the best join order is a site, and is costed with the joins above it seeing
+// groups instead of rows. The cost model then assumes a grouping at the best site, and the planner
+// searches again. Costs still depend on sets alone, so no search needs to know of groupings.
+#include "optimizer/pushdown/early_grouping.h"
+
+#include <algorithm>
+
+#include "optimizer/cost/join_tree.h"
+#include "optimizer/rewrite/editing.h"
+
+namespace crosswind {
+namespace {
+
+// A plan must be this costly, and a partial grouping cut it to this share, to be worth the risk.
+constexpr double kLeastCost = 200'000;
+constexpr double kMostCostLeft = 0.85;
+// What the executor's tables hold, at most and in cache; and how often it gives each group.
+constexpr double kMostHeldGroups = 400'000;
+constexpr double kCachedGroups = 6000;
+constexpr double kPartsPerGroup = 2;
+// Estimates miss that keys are correlated or arrive together, so `adaptive` hopes for this share.
+constexpr double kHopedShare = 0.3;
+constexpr double kMostShareToReorder = 0.5;
+
+struct Site {
+  RelationSet set;
+  NodePtr node;
+  ColumnSet read_by_joins;
+  double passing = 1;  // The share of its rows that the next join's filter leaves.
+};
+
+struct Candidate {
+  Site site;
+  double groups = 0;
+  double share = 1;  // Of its rows, that it is estimated to give.
+  double cost = kInfiniteCost;
+};
+
+NodePtr with_node_replaced(const NodePtr& node, const NodePtr& old, const NodePtr& replacement) {
+  return node == old ? replacement : rewrite::map_inputs(node, [&](const NodePtr& input) {
+    return with_node_replaced(input, old, replacement);
+  });
+}
+
+class EarlyGrouping {
+ public:
+  EarlyGrouping(const OrderedJoins& joins, const OperatorStack& above, PushdownPolicy policy,
+                Plan& plan, Estimator& estimator)
+      : joins_(joins),
+        space_(joins.space),
+        above_(above),
+        policy_(policy),
+        plan_(plan),
+        estimator_(estimator),
+        analysis_(plan) {}
+
+  NodePtr plan() {
+    const NodePtr tree = tree_of(joins_.best);
+    NodePtr plain = stack_on(tree, above_, estimator_);
+    merging_cost_ = grouping_cost(*plain->as<Aggregate>(), estimator_.estimate(plain->inputs[0]),
+                                  plain->estimate.rows);
+    const double plain_cost = cost_of(joins_.best);
+    const bool forced = policy_ == PushdownPolicy::Always;
+    if (!forced && plain_cost < kLeastCost) {
+      return plain;
+    }
+    scratch_names_ = plan_.names;
+    BestPlans order = joins_.best;
+    Candidate best;
+    for (const Site& site : sites_of(tree, order)) {
+      space_.poll();
+      best = std::ranges::min(best, weigh(site, order), {}, &Candidate::cost);
+    }
+    if (best.share <= kMostShareToReorder) {
+      reorder(best, order);
+    }
+    return best.cost < (forced ? kInfiniteCost : kMostCostLeft * plain_cost) ? build(best, order)
+                                                                             : plain;
+  }
+
+ private:
+  NodePtr tree_of(const BestPlans& order) {
+    return make_join_tree(space_.graph.all(), order, space_, estimator_);
+  }
+
+  // Of the joins and the grouping above them.
+  double cost_of(const BestPlans& order) {
+    const RelationSet all = space_.graph.all();
+    return space_.cost_of(all, order) + space_.costs.rows(all) * merging_cost_;
+  }
+
+  std::vector<Site> sites_of(const NodePtr& tree, const BestPlans& order) const {
+    std::vector<Site> sites;
+    add_sites_below({space_.graph.all(), tree}, order, sites);
+    return sites;
+  }
+
+  // Padding would stand for a group of no rows, and the other right inputs give no columns.
+  void add_sites_below(const Site& site, const BestPlans& order, std::vector<Site>& sites) const {
+    if (site.set.size() == 1) {
+      return;
+    }
+    const NodePtr& node = site.node->as<Filter>() ? site.node->inputs[0] : site.node;
+    const HashJoin& join = *node->as<HashJoin>();
+    const ColumnSet read =
+        site.read_by_joins | columns_read(site.node->op) | columns_read(node->op);
+    const JoinChoice& choice = order.at(site.set);
+    const bool is_inner = join.kind == JoinKind::Inner;
+    const bool turned = is_inner && choice.build == Side::Left;
+    const size_t inputs = is_inner ? 2 : join.kind == JoinKind::Full ? 0 : 1;
+    for (size_t i = 0; i < inputs; ++i) {
+      const NodePtr& input = node->inputs[i];
+      const bool filtered = i == 0 && join.build == Side::Right && !join.keys.empty() &&
+                            (is_inner || join.kind == JoinKind::Semi);
+      const Site below{(i == 0) != turned ? choice.left : choice.right, input, read,
+                       filtered ? std::min(1.0, node->estimate.rows / input->estimate.rows) : 1};
+      sites.push_back(below);
+      add_sites_below(below, order, sites);
+    }
+  }
+
+  Candidate weigh(const Site& site, const BestPlans& order) {
+    const auto split = split_grouping(above_, site.node, site.read_by_joins, scratch_names_);
+    if (!split || analysis_.properties(site.node).unique_on(ColumnSet(split->partial.keys))) {
+      return {};
+    }
+    const RelationEstimate& input = estimator_.estimate(site.node);
+    const double groups = estimator_.distinct(site.node, ColumnSet(split->partial.keys).ids());
+    const auto cost_with = [&](double share, double held_groups) {
+      space_.costs.assume_grouping({site.set, share});
+      const double cost = cost_of(order);
+      space_.costs.assume_grouping({});
+      return cost + (input.rows * site.passing + held_groups) *
+                        grouping_cost(split->partial, input, held_groups);
+    };
+    const double share =
+        groups > kMostHeldGroups ? 1 : std::min(1.0, kPartsPerGroup * groups / input.rows);
+    Candidate candidate{site, groups, share, cost_with(share, std::min(groups, kMostHeldGroups))};
+    const auto rules_out_hope = [&](ColumnRef key) {
+      return input.values_of(make_column(key)).distinct > kHopedShare * input.rows;
+    };
+    if (policy_ == PushdownPolicy::Adaptive && share > kMostShareToReorder &&
+        std::ranges::none_of(split->partial.keys, rules_out_hope)) {
+      candidate.cost = std::min(candidate.cost, cost_with(kHopedShare, kCachedGroups));
+    }
+    return candidate;
+  }
+
+  // Takes the order that is best with this grouping, if the grouping is legal in it.
+  void reorder(Candidate& best, BestPlans& order) {
+    space_.costs.assume_grouping({best.site.set, best.share});
+    BestPlans other = joins_.search_again();
+    space_.costs.assume_grouping({});
+    if (!other.contains(space_.graph.all())) {
+      return;
+    }
+    const std::vector<Site> sites = sites_of(tree_of(other), other);
+    const auto site = std::ranges::find(sites, best.site.set, &Site::set);
+    if (Candidate again = site == sites.end() ? Candidate{} : weigh(*site, other);
+        again.cost < best.cost) {
+      best = std::move(again);
+      order = std::move(other);
+    }
+  }
+
+  NodePtr build(const Candidate& chosen, const BestPlans& order) {
+    const double share = std::min(1.0, chosen.groups / estimator_.rows(chosen.site.node));
+    space_.costs.assume_grouping({chosen.site.set, share});
+    const NodePtr tree = tree_of(order);
+    space_.costs.assume_grouping({});
+    const std::vector<Site> sites = sites_of(tree, order);
+    const Site& site = *std::ranges::find(sites, chosen.site.set, &Site::set);
+    SplitGrouping split =
+        split_grouping(above_, site.node, site.read_by_joins, plan_.names).value();
+    const NodePtr partial = estimator_.make_estimated(std::move(split.partial), {site.node});
+    return stack_on(with_node_replaced(tree, site.node, partial), split.above, estimator_);
+  }
+
+  const OrderedJoins& joins_;
+  SearchSpace& space_;
+  const OperatorStack& above_;
+  PushdownPolicy policy_;
+  Plan& plan_;
+  Estimator& estimator_;
+  PlanAnalysis analysis_;
+  ColumnNames scratch_names_;  // For the splits that are only weighed.
+  double merging_cost_ = 0;    // For each row.
+};
+
+}  // namespace
+
+NodePtr stack_on(NodePtr input, const OperatorStack& operators, Estimator& estimator) {
+  for (const Operator& op : operators) {
+    input = estimator.make_estimated(op, {input});
+  }
+  return input;
+}
+
+NodePtr plan_grouped_joins(const OrderedJoins& joins, const OperatorStack& above,
+                           PushdownPolicy policy, Plan& plan, Estimator& estimator) {
+  return EarlyGrouping(joins, above, policy, plan, estimator).plan();
+}
+
+}  // namespace crosswind

@@ -1,0 +1,24 @@
+// Decides where among a grouping's joins a partial grouping goes, if anywhere.
+#pragma once
+
+#include "optimizer/cost/search_space.h"
+#include "optimizer/pushdown/split_grouping.h"
+#include "plan/pushdown_setting.h"
+
+namespace crosswind {
+
+// A join graph that has been searched.
+struct OrderedJoins {
+  SearchSpace& space;
+  const BestPlans& best;
+  // Searches again, under what the cost model now assumes. It may find nothing.
+  std::function<BestPlans()> search_again;
+};
+
+NodePtr stack_on(NodePtr input, const OperatorStack& operators, Estimator& estimator);
+
+// The physical plan for the joins and for `above`, which is as split_grouping() takes it.
+NodePtr plan_grouped_joins(const OrderedJoins& joins, const OperatorStack& above,
+                           PushdownPolicy policy, Plan& plan, Estimator& estimator);
+
+}  // namespace crosswind
