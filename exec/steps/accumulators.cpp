@@ -23,6 +23,13 @@ Value identity_of(Update update, const Shape& shape) {
   return Value::of(kBigInt, update == Update::Min ? shape.range.max : shape.range.min);
 }
 
+// A sum of partial sums is no greater than a sum of the rows that went into them.
+Range addends_of(const ExprPtr& argument, const Scalar& value, const Stream& stream) {
+  const bool is_partial =
+      argument->kind == ExprKind::Column && stream.addends.contains(argument->column);
+  return is_partial ? stream.addends.at(argument->column) : value.shape.range;
+}
+
 }  // namespace
 
 Accumulators::Accumulators(Stream& stream, const Aggregate& aggregate, const ColumnSet& needed)
@@ -39,7 +46,8 @@ Accumulators::Accumulators(Stream& stream, const Aggregate& aggregate, const Col
     // The greatest value is as good as any.
     const size_t cell =
         accumulator == Accumulator::Sum || accumulator == Accumulator::WideSum
-            ? add_sum(value, accumulator == Accumulator::WideSum)
+            ? add_sum(value, addends_of(argument, value, stream),
+                      accumulator == Accumulator::WideSum)
             : add_extreme(accumulator == Accumulator::Min ? Update::Min : Update::Max, value);
     const bool may_be_null = value.valid != kTrue || aggregate.keys.empty();
     outputs_.push_back({column, cell});
@@ -69,7 +77,7 @@ size_t Accumulators::add_count(Slot valid) {
 void Accumulators::count_rows() { row_count_ = add_count(kTrue); }
 
 // As wide as the most rows times the largest value need. Only past 128 bits must it be checked.
-size_t Accumulators::add_sum(const Scalar& value, bool wide) {
+size_t Accumulators::add_sum(const Scalar& value, Range addends, bool wide) {
   Program& program = *input_program_;
   const Slot zero = program.constant(Value::null(value.shape.type), value.shape.physical());
   const Scalar addend{value.shape, program.select(value.valid, value.value, zero)};
@@ -79,7 +87,7 @@ size_t Accumulators::add_sum(const Scalar& value, bool wide) {
   if (value.shape.type == kDouble) {
     return add_cell(Update::AddChecked, addend, {kDouble});
   }
-  Range range = value.shape.range.hull({0, 0});
+  Range range = addends.hull({0, 0});
   const bool unbounded = __builtin_mul_overflow(range.min, most_rows_, &range.min) ||
                          __builtin_mul_overflow(range.max, most_rows_, &range.max);
   return add_cell(unbounded ? Update::AddChecked : Update::Add, addend,

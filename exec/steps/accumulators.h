@@ -48,7 +48,7 @@ class Accumulators {
 
   size_t add_cell(Update update, const Scalar& input, const Shape& shape);
   size_t add_count(Slot valid);
-  size_t add_sum(const Scalar& value, bool wide);
+  size_t add_sum(const Scalar& value, Range addends, bool wide);
   size_t add_extreme(Update update, Scalar value);
   void emit(Program& program, Slot group, StateId text,
             const std::function<Scalar(const Cell&)>& input_of) const;

@@ -41,7 +41,11 @@ class PartialGrouping : public Sink {
       add_output(stream, key.id, stream.column(key.id));
     }
     for (const Aggregate::Output& output : aggregate.outputs) {
-      add_output(stream, output.column.id, stream.emitter().value(of_one_row(output)));
+      const Scalar of_row = stream.emitter().value(of_one_row(output));
+      add_output(stream, output.column.id, of_row);
+      if (heeds_duplicates(output.accumulator)) {
+        addends_.emplace(output.column.id, of_row.shape.range);
+      }
     }
   }
 
@@ -52,6 +56,7 @@ class PartialGrouping : public Sink {
       read.insert(read.end(), {output.of_row.value, output.of_row.valid});
     }
     stream.chain(self, read);
+    stream.addends = self->addends_;
     for (const auto& [id, of_row, of_group] : self->outputs_) {
       const Scalar column = Scalar::fresh(stream.program(), of_row.shape);
       self->rows_out_.add(of_row, column);
@@ -173,6 +178,7 @@ class PartialGrouping : public Sink {
   std::shared_ptr<GroupTable> table_;
   size_t most_groups_ = 0;
   std::vector<Output> outputs_;
+  std::map<ColumnId, Range> addends_;
   Crossing rows_out_;
   Crossing groups_out_;
   std::vector<Thread> threads_;

@@ -31,6 +31,7 @@ void Stream::start() {
   placed_instructions_ = 0;
   columns_.clear();
   clustering.clear();
+  addends.clear();
 }
 
 Emitter Stream::emitter() {

@@ -42,6 +42,8 @@ class Stream {
   void share_clustering(ColumnId original, ColumnId copy);
 
   Size size;
+  // For columns of partial sums: the range of what was summed. `size.at_most` counts those rows.
+  std::map<ColumnId, Range> addends;
 
   // What follows is `node`'s work.
   void enter(const Node& node);

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <ranges>
 
 #include "expression/evaluate.h"
@@ -20,34 +21,44 @@
 namespace crosswind {
 namespace {
 
-// Made of exact numbers and modest constants, so that no sum of its values overflows a double.
-bool is_modest(const ExprPtr& expr) {
-  constexpr double kLargest = 1e30;
-  if (expr->kind == ExprKind::Column) {
-    return expr->type.stored_as_integer();
+constexpr double kUnbounded = std::numeric_limits<double>::infinity();
+
+// A bound on the size of a number, as it is stored; infinite if there is none, or it can fail.
+// Range analysis knows nothing of floats, so it takes any arithmetic on them as able to fail.
+double magnitude(const ExprPtr& expr) {
+  if (!expr->type.is_float()) {
+    const Bounds bounds = bounds_of(expr);
+    return bounds.may_fail || !bounds.range
+               ? kUnbounded
+               : static_cast<double>(std::max(-bounds.range->min, bounds.range->max));
   }
   if (expr->kind == ExprKind::Constant) {
-    return !expr->type.is_float() || expr->constant.is_null() ||
-           std::abs(expr->constant.as_double()) < kLargest;
+    return expr->constant.is_null() ? 0 : std::abs(expr->constant.as_double());
   }
-  return expr->kind != ExprKind::Call && std::ranges::all_of(expr->children, is_modest);
+  if (expr->type != kDouble ||
+      (expr->kind != ExprKind::Cast && expr->kind != ExprKind::Arithmetic)) {
+    return kUnbounded;
+  }
+  const double left = magnitude(expr->children[0]);
+  if (expr->kind == ExprKind::Cast) {
+    return left;
+  }
+  const double right = magnitude(expr->children[1]);
+  if (expr->arithmetic >= Arithmetic::Divide) {
+    return rewrite::is_constant(expr->children[1]) && right >= 1 ? left : kUnbounded;
+  }
+  return expr->arithmetic == Arithmetic::Multiply ? left * right : left + right;
 }
 
 // A partial grouping sees rows that the joins would have dropped, and must not fail on them.
 bool is_safe(Accumulator accumulator, const ExprPtr& argument) {
-  // Ten billion of these fit 38 digits.
-  constexpr Int128 kLargestAddend = Int128{100'000'000'000'000} * 100'000'000'000'000;
-  if (accumulator == Accumulator::WideSum || rewrite::can_fail(argument)) {
-    return false;
+  // Ten billion of these fit 38 digits, or a double.
+  constexpr double kLargestExact = 1e28;
+  constexpr double kLargestFloat = 1e290;
+  if (accumulator == Accumulator::Sum) {
+    return magnitude(argument) < (argument->type.is_float() ? kLargestFloat : kLargestExact);
   }
-  if (accumulator != Accumulator::Sum) {
-    return true;
-  }
-  if (argument->type.is_float()) {
-    return is_modest(argument);
-  }
-  const std::optional<Range> range = bounds_of(argument).range;
-  return range && Range{-kLargestAddend, kLargestAddend}.contains(*range);
+  return accumulator != Accumulator::WideSum && !rewrite::can_fail(argument);
 }
 
 class Parts {

@@ -16,7 +16,8 @@ TABLES = {
     "twice": "select i / 2 as id, nullif(i % 3, 0) as tag from generate_series(0, 99) as s(i)",
     "place": """select i / 500 * 1000 as aisle, i % 500 as seat, 'place number ' || i as name
                 from generate_series(0, 149999) as s(i)""",
-    "sale": f"""select i as id, nullif(i % 101, 100) as shop, n / 500 * 1000 as aisle, n % 500 as seat,
+    "sale": f"""select i as id, nullif(i % 101, 100) as shop, n / 500 * 1000 as aisle,
+                n % 500 as seat,
                 nullif(i % 7, 3)::decimal(7, 2) as price, i % 101 - 70 as divisor,
                 case when i % 2 = 0 then -0.0::float8 else 1e308 end as huge,
                 'ticket ' || i || ' of aisle ' || i % 1000 as ticket
@@ -25,8 +26,8 @@ TABLES = {
 }
 
 BY_SHOP = "select name, sum(price), count(*) from sale, shop where shop = shop.id group by name"
-BY_PLACE = """select name, sum(price), count(price), max(ticket) from sale join place using (aisle, seat)
-    group by name"""
+BY_PLACE = """select name, sum(price), count(price), max(ticket)
+    from sale join place using (aisle, seat) group by name"""
 EITHER = """select count(*) from sale, shop where shop = shop.id
     and ((region = 1 and {0}) or (region = 2 and {1}))"""
 IMPLIED = {
@@ -47,8 +48,10 @@ QUERIES = [
     """select region, count(*), sum(coalesce(price, 1)) from shop
        left join sale on shop = shop.id + 50 group by region""",
     "select count(*), count(seat), count(tag) from sale full join twice on shop = twice.id + 70",
-    "select region, count(distinct seat), sum(seat) from sale, shop where shop = shop.id group by 1",
-    """select sum(case when region = 1 then price end), sum(case when region < 5 then 1 else seat end),
+    """select region, count(distinct seat), sum(seat), sum(seat::float8 / 2)
+       from sale, shop where shop = shop.id group by 1""",
+    """select sum(case when region = 1 then price end),
+       sum(case when region < 5 then 1 else seat end),
        count(*) filter (where region = seat) from sale, shop where shop = shop.id""",
     "select seat, count(*) from sale where shop not in (select id from twice) group by seat",
     "select sum(price * tag) from sale, twice where shop = twice.id",
@@ -109,6 +112,12 @@ def test_sales_are_grouped_before_the_join(database, planner, pushdown):
     assert merged == ([] if pushdown == "off" else [(SALES, True)])
 
 
+def test_a_sum_of_floats_is_pushed_only_if_it_cannot_overflow(database):
+    query = "select sum({}) from sale, shop where shop = shop.id"
+    assert partial_groupings(database, query.format("(price + seat) / 2.0"), pushdown="cost") != []
+    assert partial_groupings(database, query.format("huge * 0"), pushdown="always") == []
+
+
 def test_a_join_filter_reaches_the_scan_below_a_partial_grouping(database):
     query = BY_SHOP.replace("where", "where region = 4 and")
     (counts,) = partial_groupings(database, query, pushdown="always")
@@ -136,9 +145,10 @@ def test_only_adaptive_pauses_a_grouping_and_tries_it_again(database, executor):
 @pytest.mark.parametrize("total", ["sum(100 / divisor)", "sum(huge)", "min(100 / divisor)"])
 def test_a_row_that_the_join_drops_raises_no_error(database, total):
     query = f"select {total} from sale, twice where sale.id = twice.id * 2 and twice.id < 30"
+    with database.connect(pushdown="off") as plain:
+        answer = plain.sql(query).fetchall()
     with database.connect(pushdown="always", sip="off") as pushed:
-        with database.connect(pushdown="off") as plain:
-            assert pushed.sql(query).fetchall() == plain.sql(query).fetchall()
+        assert pushed.sql(query).fetchall() == answer
 
 
 @pytest.mark.parametrize("executor", EXECUTORS)
@@ -174,8 +184,8 @@ def test_which_derived_predicates_reach_the_scan(database, pushdown, weak, stron
     [("off", False, False), ("cost", False, True), ("always", True, True)],
 )
 def test_which_costly_predicates_reach_the_scan(database, pushdown, selective, unselective):
-    queries = [COSTLY, COSTLY.replace("and region = 1", "").replace("<>", "=")]
-    queries[1] = queries[1].replace("shop.id", "shop.region")
+    repeating = "select count(*) from sale, shop where shop = region and length(upper(ticket)) = 17"
+    queries = [COSTLY, repeating]
     scans = [scan_of_sales(database, query, pushdown=pushdown) for query in queries]
     assert ["predicates" in scan for scan in scans] == [selective, unselective]
 
