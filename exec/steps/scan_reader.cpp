@@ -73,6 +73,8 @@ class TableScan::ScanReader : public Reader {
     return {*scan_.columns_[position], partition_, kernels_};
   }
 
+  bool matches_fully() const { return scan_.partitions_->verdict(partition_) == Verdict::Matching; }
+
   void select_next_stretch() {
     const auto first_rows = scan_.version_.first_rows();
     partition_ = partition_of(scan_.version_, next_row_);
@@ -94,11 +96,9 @@ class TableScan::ScanReader : public Reader {
     }
     test_ranges();
     test_sets();
-    test_likes();
-    for (const auto& [position, needles] : scan_.predicates_.needles) {
-      if (selection_.count() > 0) {
-        selection_.keep_candidates(chunk_of(position).chunk(), needles);
-      }
+    if (!matches_fully()) {
+      test_likes();
+      test_needles();
     }
     if (selection_.count() > 0) {
       begin_output();
@@ -137,7 +137,7 @@ class TableScan::ScanReader : public Reader {
     const Partition& partition = *scan_.version_.partitions()[partition_];
     for (const auto [test, watch] : sets_) {
       const size_t before = selection_.count();
-      if (before == 0 || watch->rests(before)) {
+      if (before == 0 || (test->predicate && matches_fully()) || watch->rests(before)) {
         continue;
       }
       const ChunkReader chunk = chunk_of(test->column);
@@ -159,6 +159,14 @@ class TableScan::ScanReader : public Reader {
       if (const size_t before = selection_.count(); before > 0 && !watch->rests(before)) {
         selection_.keep_matches(chunk_of(test->column).chunk(), test->pattern, test->negated);
         watch->note(before, selection_.count());
+      }
+    }
+  }
+
+  void test_needles() {
+    for (const auto& [position, needles] : scan_.predicates_.needles) {
+      if (selection_.count() > 0) {
+        selection_.keep_candidates(chunk_of(position).chunk(), needles);
       }
     }
   }
