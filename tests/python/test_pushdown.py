@@ -32,7 +32,7 @@ EITHER = """select count(*) from sale, shop where shop = shop.id
     and ((region = 1 and {0}) or (region = 2 and {1}))"""
 IMPLIED = {
     "set": EITHER.format("seat % 50 > 1", "seat % 50 > 2"),
-    "like": EITHER.format("ticket like '%1%' and seat = 4", "ticket like 't%'"),
+    "like": EITHER.format("ticket like '%1%' and seat = 4", "ticket like '%of%'"),
     "decoded": EITHER.format("seat < aisle", "seat < sale.id"),
 }
 COSTLY = """select count(*) from sale, shop where shop = shop.id and region = 1
