@@ -26,7 +26,7 @@ const Setting kDisabledPruning = Setting::names_of(
 
 namespace {
 
-// Range analysis costs about as much as testing thousands of rows, so a conjunct that needs it is
+// Bounding an expression costs as much as testing thousands of rows, so a conjunct that has one is
 // given up where it leaves more runs of one level open than this.
 constexpr size_t kMostAnalysedRuns = 64;
 // More values than this pass most search filters.

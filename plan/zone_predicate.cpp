@@ -4,6 +4,7 @@
 
 #include "expression/evaluate.h"
 #include "functions/scalar_function.h"
+#include "plan/monotone.h"
 
 namespace crosswind {
 namespace {
@@ -135,6 +136,12 @@ ZonePredicate::Term ZonePredicate::test_of(ExprPtr operand) {
     const ZoneMap* column = use_column(operand->column);
     return {.kind = column != nullptr ? Term::Kind::Test : Term::Kind::Unknown, .column = column};
   }
+  if (const std::optional<ColumnRef> input = monotone_in(operand)) {
+    if (const ZoneMap* column = use_column(input->id)) {
+      is_costly_ = true;
+      return {.kind = Term::Kind::Test, .column = column, .computed = std::move(operand)};
+    }
+  }
   if (!operand->type.stored_as_integer()) {
     return {};
   }
@@ -205,8 +212,10 @@ ZonePredicate::Truths ZonePredicate::truths_of(const Term& term, const Place& pl
 }
 
 ZonePredicate::Truths ZonePredicate::truths_of_test(const Term& test, const Place& place) const {
-  const std::optional<Zone> zone =
-      test.column != nullptr ? place.in(*test.column) : analyse(test.computed, place);
+  const std::optional<Zone> zone = !test.computed ? place.in(*test.column)
+                                   : test.column != nullptr
+                                       ? image_of(test.computed, place.in(*test.column))
+                                       : analyse(test.computed, place);
   if (!zone) {
     return kAny;
   }

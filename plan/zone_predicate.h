@@ -1,8 +1,8 @@
 // A scan's predicate, evaluated on zones in place of rows. It gives the set of truth values that
 // the rows may give, which is never too small: what it cannot see into may give any.
 //
-// Its leaves ask whether an operand lies in some intervals. The zone of a column is at hand, and
-// that of any other operand comes from the engine's range analysis.
+// Its leaves ask whether an operand lies in some intervals. The zone of a column is at hand, that
+// of a monotone expression follows from it, and any other comes from the engine's range analysis.
 #pragma once
 
 #include "plan/pruning.h"
@@ -18,7 +18,7 @@ class ZonePredicate {
   Verdict on_hull(size_t level, size_t run) const;
   // Whether each partition of the run would come out as Tested.
   bool is_open_in_core(size_t level, size_t run) const;
-  // Whether it runs the range analysis.
+  // Whether it has to work out the zone of an expression.
   bool is_costly() const { return is_costly_; }
 
  private:
@@ -35,9 +35,9 @@ class ZonePredicate {
     Kind kind = Kind::Unknown;
     std::vector<Term> children;
     // The rest is of a Test.
-    const ZoneMap* column = nullptr;
-    ExprPtr computed;              // The operand, if it is not a column.
-    std::vector<Range> intervals;  // Of keys, ascending.
+    const ZoneMap* column = nullptr;  // The operand, or what that is monotone in.
+    ExprPtr computed;                 // The operand, if it is not a column.
+    std::vector<Range> intervals;     // Of keys, ascending.
     Truths inside = kYes;
     Truths outside = kNo;
     Truths on_null = kNull;

@@ -64,6 +64,11 @@ Int128 ZoneMap::key_of(double value) {
   return bits < 0 ? bits ^ INT64_MAX : bits;
 }
 
+double ZoneMap::float_of(Int128 key) {
+  const auto bits = static_cast<int64_t>(key);
+  return std::bit_cast<double>(bits < 0 ? bits ^ INT64_MAX : bits);
+}
+
 Int128 ZoneMap::key_of(std::string_view text) const {
   const auto next = std::ranges::lower_bound(texts_, text);
   return 2 * (next - texts_.begin()) + (next != texts_.end() && *next == text ? 1 : 0);

@@ -24,10 +24,10 @@ class ZoneMap {
   // The partitions must outlive it.
   ZoneMap(const Partitions& partitions, size_t column, Type type);
 
-  static Int128 key_of(Int128 stored) { return stored; }
   // As in SQL, -0.0 equals 0.0, and NaN is the greatest.
   static Int128 key_of(double value);
   Int128 key_of(std::string_view text) const;
+  static double float_of(Int128 key);
 
   const Zone& operator[](size_t partition) const { return hulls_[0][partition]; }
   // Run r of level l is the partitions from r * 2^l up to (r + 1) * 2^l. Its hull is what any of

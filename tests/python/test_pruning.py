@@ -69,6 +69,9 @@ def counters(database, query, **settings):
         ("id in (5, 50005, 50006, 99999, null)", 3),
         ("id < 10 or day > date '2027-05-01'", 2),
         ("not (id >= 1000 and id < 99000)", 2),
+        ("id / 1000 = 50", 1),
+        ("floor(1 - level / 2) < -6200", 1),
+        ("day + interval '1 hour' < timestamp '2000-03-01'", 1),
         ("era is null", 10),
         ("era <> 0", 80),
         ("level > 12400.5", 1),
@@ -150,6 +153,7 @@ def test_metadata_answers_without_a_scan(database, judge, query):
 
 
 LONG = "x" * 70
+MONOTONE = ["1 - f * 2", "f * 0", "floor(r / -3)", "i / 2", "n::int"]
 AWKWARD = {
     "i integer": ["null", "-2147483647", "-1", "0", "1", "5", "2147483647"],
     "n decimal(6, 2)": ["null", "-1.5", "0", "0.01", "1", "1.5"],
@@ -173,6 +177,7 @@ def random_predicate(draw, depth=2):
             f"{column} is null",
             f"s like '{draw.choice(['a%', 'a_', 'aa%', 'x%b', LONG + '%', LONG + 'b%'])}'",
             f"i {comparison} {draw.choice(['0.5', 'n'])}",
+            f"{draw.choice(MONOTONE)} {comparison} 0",
             f"coalesce(n, 1) * 2 {comparison} 2",
         ]
     )
