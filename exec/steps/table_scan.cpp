@@ -96,7 +96,9 @@ bool TableScan::may_pass(size_t partition, bool join_filters) const {
 bool TableScan::may_join(size_t partition) const {
   const auto is_within = [&](const ScanPredicates::BoundsTest& test) {
     const auto& [column, index] = scan_.columns[test.column];
-    return may_share_values(column.type, test.bounds,
+    // A file has no bounds of floats and text.
+    return version_.is_external() ||
+           may_share_values(column.type, test.bounds,
                             version_.partitions()[partition]->statistics(index));
   };
   const Range rows{version_.first_rows()[partition], version_.first_rows()[partition + 1] - 1};

@@ -152,6 +152,20 @@ def test_metadata_answers_without_a_scan(database, judge, query):
     assert run(database, "select max(id0) from v0") == ([(99999,)], None)
 
 
+@pytest.mark.parametrize("key", ["level", "token"])
+def test_a_file_has_no_bounds_of_floats_and_text(database, tmp_path, key):
+    with database.connect(sip="lookahead") as connection:
+        connection.sql(f"copy event to '{tmp_path}/event.parquet'")
+        file = f"read_parquet('{tmp_path}/event.parquet') as file"
+        joined = f"select file.id from {file} join event using ({key}) where event.id = 4242"
+        assert connection.sql(joined).fetchall() == [(4242,)]
+        for rest in [f"where {key} > '1'", f"order by {key} desc limit 1"]:
+            rows = [
+                connection.sql(f"select id from {t} {rest}").fetchall() for t in (file, "event")
+            ]
+            assert sorted(rows[0]) == sorted(rows[1])
+
+
 LONG = "x" * 70
 MONOTONE = ["1 - f * 2", "f * 0", "floor(r / -3)", "i / 2", "n::int"]
 AWKWARD = {
