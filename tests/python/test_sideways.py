@@ -67,7 +67,7 @@ def answers():
 
 
 def plan_of(database, query, **settings):
-    with database.connect(threads=1, **settings) as connection:
+    with database.connect(threads=1, pushdown="off", **settings) as connection:
         return connection.sql(query).profile["plan"]
 
 
@@ -216,7 +216,7 @@ def test_transfer_leaves_the_same_rows_in_any_join_order(database, trees):
 
 @pytest.mark.parametrize("planner", ["bottomup", "topdown", "greedy", "syntactic", "random"])
 def test_a_left_deep_tree_builds_only_tables(database, answers, planner):
-    with database.connect(planner=planner, join_trees="left_deep") as connection:
+    with database.connect(planner=planner, join_trees="left_deep", pushdown="off") as connection:
         assert [connection.sql(query).fetchall() for query in QUERIES] == answers
         root = connection.sql(CHAIN).profile["plan"]["root"]
     joins = [node for node in operators(root) if node["operator"] == "HashJoin"]

@@ -32,6 +32,7 @@ def expected_features() -> list[Feature]:
         *((EXECUTOR, name) for name in choices["executor"]),
         *((STRATEGY, f"sip = {name}") for name in choices["sip"] if name != "off"),
         *((STRATEGY, f"filter kind {name}") for name in choices["disabled_filters"]),
+        *((STRATEGY, f"pushdown = {name}") for name in choices["pushdown"] if name != "off"),
         *((STRATEGY, f"pruning = {name}") for name in choices["pruning"] if name != "off"),
         *((STRATEGY, f"pruning kind {name}") for name in choices["disabled_pruning"]),
     ]
@@ -50,6 +51,7 @@ def features_of(profile: dict[str, Any], setting: Callable[[str], str]) -> froze
     while pending:
         node = pending.pop()
         features.update(_operator_features(node))
+        features.update(_pushdown_features(node, setting("pushdown")))
         features.update(_pruning_features(node["counters"], setting("pruning")))
         pending += node["inputs"]
     return frozenset(features)
@@ -76,6 +78,19 @@ def _pruning_features(counters: dict[str, int], pruning: str) -> Iterator[Featur
             yield STRATEGY, f"pruning kind {counter.removeprefix('skipped_by_')}"
     if "partitions_matching" in counters:
         yield STRATEGY, "pruning kind matching"
+
+
+def _pushdown_features(node: dict[str, Any], pushdown: str) -> Iterator[Feature]:
+    for step in node.get("steps", []):
+        if node.get("partial") and step["rows_out"] < step["rows_in"]:
+            yield STRATEGY, f"pushdown = {pushdown}"
+        if step["rows_passed_over"]:
+            yield (
+                CHOICE,
+                "A partial grouping pauses" if node.get("partial") else "A predicate pauses",
+            )
+    if node.get("implied"):
+        yield CHOICE, "Scan has an implied predicate"
 
 
 def _filter_features(plan: dict[str, Any], sip: str) -> Iterator[Feature]:
