@@ -116,7 +116,10 @@ void TableScan::prune() {
     pruned_.push_back(is_skipped(partitions_->verdict(partition)));
   }
   if (partitions_->all_match()) {
-    predicates_.rest.clear();
+    // The others come from join filters.
+    std::erase_if(predicates_.rest, [&](const ExprPtr& predicate) {
+      return std::ranges::count(scan_.predicates, predicate) > 0;
+    });
   }
 }
 

@@ -71,6 +71,12 @@ std::vector<Configuration> crossed(const Configuration& fixed) {
       }
     }
   }
+  // Compiling is slow, and the baselines' plans have no other operators than the searches' have.
+  std::erase_if(configurations, [&](const Configuration& one) {
+    return !fixed.contains("executor") && !fixed.contains("planner") &&
+           one.at("executor") == "jit" && one.at("planner") != "bottomup" &&
+           one.at("planner") != "topdown";
+  });
   return configurations;
 }
 
