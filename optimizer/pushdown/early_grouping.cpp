@@ -20,6 +20,10 @@ constexpr double kCachedGroups = 6000;
 constexpr double kPartsPerGroup = 2;
 // Estimates miss that keys are correlated or arrive together, so `adaptive` hopes for this share.
 constexpr double kHopedShare = 0.3;
+// It does so only where a grouping that rests adds at most this share to the plan's cost.
+constexpr double kMostLostToHope = 0.05;
+constexpr double kRestingRow = 0.5;
+constexpr double kRestingCell = 0.3;
 constexpr double kMostShareToReorder = 0.5;
 
 struct Site {
@@ -59,9 +63,9 @@ class EarlyGrouping {
     NodePtr plain = stack_on(tree, above_, estimator_);
     merging_cost_ = grouping_cost(*plain->as<Aggregate>(), estimator_.estimate(plain->inputs[0]),
                                   plain->estimate.rows);
-    const double plain_cost = cost_of(joins_.best);
+    plain_cost_ = cost_of(joins_.best);
     const bool forced = policy_ == PushdownPolicy::Always;
-    if (!forced && plain_cost < kLeastCost) {
+    if (!forced && plain_cost_ < kLeastCost) {
       return plain;
     }
     scratch_names_ = plan_.names;
@@ -74,8 +78,8 @@ class EarlyGrouping {
     if (best.share <= kMostShareToReorder) {
       reorder(best, order);
     }
-    return best.cost < (forced ? kInfiniteCost : kMostCostLeft * plain_cost) ? build(best, order)
-                                                                             : plain;
+    return best.cost < (forced ? kInfiniteCost : kMostCostLeft * plain_cost_) ? build(best, order)
+                                                                              : plain;
   }
 
  private:
@@ -136,14 +140,21 @@ class EarlyGrouping {
     const double share =
         groups > kMostHeldGroups ? 1 : std::min(1.0, kPartsPerGroup * groups / input.rows);
     Candidate candidate{site, groups, share, cost_with(share, std::min(groups, kMostHeldGroups))};
-    const auto rules_out_hope = [&](ColumnRef key) {
-      return input.values_of(make_column(key)).distinct > kHopedShare * input.rows;
-    };
     if (policy_ == PushdownPolicy::Adaptive && share > kMostShareToReorder &&
-        std::ranges::none_of(split->partial.keys, rules_out_hope)) {
+        is_worth_trying(split->partial, input, site.passing)) {
       candidate.cost = std::min(candidate.cost, cost_with(kHopedShare, kCachedGroups));
     }
     return candidate;
+  }
+
+  bool is_worth_trying(const Aggregate& partial, const RelationEstimate& input,
+                       double passing) const {
+    const auto cells = static_cast<double>(partial.keys.size() + partial.outputs.size());
+    const double resting_cost = input.rows * passing * (kRestingRow + kRestingCell * cells);
+    return resting_cost <= kMostLostToHope * plain_cost_ &&
+           std::ranges::all_of(partial.keys, [&](ColumnRef key) {
+             return input.values_of(make_column(key)).distinct <= kHopedShare * input.rows;
+           });
   }
 
   // Takes the order that is best with this grouping, if the grouping is legal in it.
@@ -184,6 +195,7 @@ class EarlyGrouping {
   Estimator& estimator_;
   PlanAnalysis analysis_;
   ColumnNames scratch_names_;  // For the splits that are only weighed.
+  double plain_cost_ = 0;      // With no partial grouping.
   double merging_cost_ = 0;    // For each row.
 };
 
