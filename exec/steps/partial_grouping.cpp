@@ -145,7 +145,9 @@ class PartialGrouping : public Sink {
     const double room = static_cast<double>(kLargestTableBytes) / table_->stride();
     const double rows_of_thread = rows / static_cast<double>(execution_.threads());
     const bool fits = groups <= room && groups * kRowsPerGroupOfLargeTable <= rows_of_thread;
-    return std::max(kGroupsOfSmallTable, static_cast<size_t>(fits ? 1.5 * groups : 0));
+    const size_t small =
+        std::min<size_t>(kGroupsOfSmallTable, execution_.context.settings().number(kMorselSize));
+    return std::max(small, static_cast<size_t>(fits ? 1.5 * groups : 0));
   }
 
   void add_output(Stream& stream, ColumnId id, const Scalar& of_row) {

@@ -11,7 +11,11 @@
 namespace crosswind {
 namespace {
 
-constexpr double kRowsWorthAdapting = 10'000;
+bool is_worth_adapting(double rows, const Settings& settings) {
+  constexpr int64_t kEnoughRows = 10'000;
+  return pushdown_policy(settings) == PushdownPolicy::Adaptive &&
+         rows >= static_cast<double>(std::min<int64_t>(kEnoughRows, settings.number(kMorselSize)));
+}
 
 bool calls_or_reads_text(const ExprPtr& expr) {
   return expr->kind == ExprKind::Call || expr->type == kVarchar ||
@@ -112,8 +116,8 @@ void Stream::filter_by(const ExprList& conjuncts, const ExprList& implied) {
   }
   filter(emitter().condition(cheap));
   std::ranges::stable_sort(costly, {}, static_cost);
-  if ((any_implied || costly.size() > 1) && size.expected.rows >= kRowsWorthAdapting &&
-      pushdown_policy(execution_->context.settings()) == PushdownPolicy::Adaptive) {
+  if ((any_implied || costly.size() > 1) &&
+      is_worth_adapting(size.expected.rows, execution_->context.settings())) {
     filter_adaptively(*this, costly, implied);
   } else {
     for (const ExprPtr& conjunct : costly) {

@@ -12,7 +12,7 @@ namespace crosswind {
 namespace {
 
 // A plan must be this costly, and a partial grouping cut it to this share, to be worth the risk.
-constexpr double kLeastCost = 200'000;
+constexpr double kLeastCost = 1000;
 constexpr double kMostCostLeft = 0.85;
 // What the executor's tables hold, at most and in cache; and how often it gives each group.
 constexpr double kMostHeldGroups = 400'000;
