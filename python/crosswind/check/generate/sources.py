@@ -5,8 +5,8 @@ from dataclasses import replace
 from crosswind.check.database import Table
 from crosswind.check.generate import expressions, predicates, queries, selects, values
 from crosswind.check.generate.scope import Column, Query, Relation, Scope
-from crosswind.check.generate.values import truth
-from crosswind.check.tree import Kind, Node, at_least_one, fixed_list
+from crosswind.check.generate.values import BIGINT, truth
+from crosswind.check.tree import Kind, Node, at_least_one, fixed_list, listed
 
 JOIN_KINDS = {"join": 10.0, "left join": 5, "right join": 1.5, "full join": 1.5}
 
@@ -28,6 +28,8 @@ def primary(scope: Scope) -> Relation:
         return aliased(scope, Node(name), query)
     if draw.takes_subquery(0.25):
         return derived(scope, queries.query(nested(scope), selects.any_columns(draw)))
+    if draw.chance(0.02):
+        return count_of_limited(scope)
     if draw.chance(0.04):
         return (literal_rows if draw.chance(0.6) else series)(scope)
     tables = [table for table in draw.database if len(table.rows) <= scope.room]
@@ -91,6 +93,22 @@ def literal_rows(scope: Scope) -> Relation:
     outputs = {name: expressions.either("", (), column) for name, column in cells.items()}
     node = at_least_one(rows, form="(values {0})")
     return aliased(scope, node, Query(node, outputs, count), renames=True)
+
+
+def count_of_limited(scope: Scope) -> Relation:
+    """A LIMIT with no ORDER BY may keep any rows, but how many is certain."""
+    draw = scope.draw
+    table = draw.choice(draw.database)
+    source = scan(scope, table)
+    rows = replace(scope, columns=(), outer=(), subqueries=False).over(source)
+    # Which rows a predicate sees is open too, so it must not fail on any.
+    conditions = [predicates.predicate(rows)] if not draw.risky and draw.chance(0.7) else []
+    name = draw.name("c")
+    node = Node(
+        f"select count(*) as {name} from (select 1 from {{0}}{{1}}{selects.limit(draw)}) as kept",
+        (source.node, listed(conditions, " and ", " where {0}")),
+    )
+    return derived(scope, Query(node, {name: Node(name, type=BIGINT, bound=len(table.rows))}, 1))
 
 
 def series(scope: Scope) -> Relation:
