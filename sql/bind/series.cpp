@@ -112,7 +112,8 @@ Source QueryBinder::bind_series(const ast::TableReference& table, Scope* lateral
   Scope scope{.outer = lateral, .clause = "generate_series"};
   const Series series = series_of(bind_each(call.arguments, scope), table.position);
   if (const ExprPtr& step = series.step; step->kind == ExprKind::Constant &&
-      !step->constant.is_null() && step->constant.as_integer() == 0) {
+                                         !step->constant.is_null() &&
+                                         step->constant.as_integer() == 0) {
     fail_binding(call.arguments[2].position, "the step of a series must not be zero");
   }
   const NodePtr row = builder_.join_all(builder_.one_row(), scope.subqueries);

@@ -6,6 +6,7 @@ import pytest
 
 import crosswind
 from crosswind.duckdb_connection import connect_duckdb
+from strategies import nodes_under
 
 ROWS = 1000  # In each of the 100 partitions of `event`.
 EVENTS = """select i as id, date '2000-01-01' + i / 10 as day, i / 8.0::float8 as level,
@@ -40,17 +41,11 @@ def judge():
         yield judge
 
 
-def operators(node):
-    yield node
-    for child in node["inputs"]:
-        yield from operators(child)
-
-
 def run(database, query, **settings):
     """The rows, and the scan of `event` if there is one."""
     with database.connect(**{"threads": 1} | settings) as connection:
         result = connection.sql(query)
-        nodes = operators(result.profile["plan"]["root"])
+        nodes = nodes_under(result.profile["plan"]["root"])
         scans = (node for node in nodes if (node["operator"], node.get("table")) == SCAN)
         return result.fetchall(), next(scans, None)
 

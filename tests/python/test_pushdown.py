@@ -2,8 +2,7 @@
 
 import pytest
 
-import crosswind
-from crosswind.duckdb_connection import connect_duckdb
+from strategies import database_of, nodes_under, reference_answers
 
 POLICIES = ["off", "always", "cost", "adaptive"]
 EXECUTORS = ["push", "pull", "jit"]
@@ -63,28 +62,17 @@ QUERIES = [
 
 @pytest.fixture(scope="module")
 def database():
-    database = crosswind.Database()
-    with database.connect() as connection:
-        for name, rows in TABLES.items():
-            connection.sql(f"create table {name} with (partition_rows = 10000) as {rows}")
-    return database
+    return database_of(TABLES, partition_rows=10000)
 
 
 @pytest.fixture(scope="module")
 def answers():
-    with connect_duckdb(":memory:") as judge:
-        for name, rows in TABLES.items():
-            judge.execute(f"create table {name} as {rows}")
-        return [sorted(judge.sql(query).fetchall(), key=str) for query in QUERIES]
+    return reference_answers(TABLES, QUERIES)
 
 
 def operators(database, query, **settings):
     with database.connect(threads=1, **settings) as connection:
-        pending = [connection.sql(query).profile["plan"]["root"]]
-    while pending:
-        node = pending.pop()
-        pending += node["inputs"]
-        yield node
+        return nodes_under(connection.sql(query).profile["plan"]["root"])
 
 
 def partial_groupings(database, query, **settings):

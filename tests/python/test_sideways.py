@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 import crosswind
-from crosswind.duckdb_connection import connect_duckdb
+from strategies import database_of, nodes_under, reference_answers
 
 STRATEGIES = ["off", "minmax", "bloom", "lookahead", "transfer", "auto"]
 KINDS = ["minmax", "in_list", "bitmap", "bloom"]
@@ -51,19 +51,12 @@ QUERIES = [
 
 @pytest.fixture(scope="module")
 def database():
-    database = crosswind.Database()
-    with database.connect() as connection:
-        for name, rows in TABLES.items():
-            connection.sql(f"create table {name} with (partition_rows = 4000) as {rows}")
-    return database
+    return database_of(TABLES, partition_rows=4000)
 
 
 @pytest.fixture(scope="module")
 def answers():
-    with connect_duckdb(":memory:") as judge:
-        for name, rows in TABLES.items():
-            judge.execute(f"create table {name} as {rows}")
-        return [judge.sql(query).fetchall() for query in QUERIES]
+    return reference_answers(TABLES, QUERIES)
 
 
 def plan_of(database, query, **settings):
@@ -71,14 +64,8 @@ def plan_of(database, query, **settings):
         return connection.sql(query).profile["plan"]
 
 
-def operators(node):
-    yield node
-    for child in node["inputs"]:
-        yield from operators(child)
-
-
 def scan_of(plan, table):
-    return next(node for node in operators(plan["root"]) if node.get("table") == table)
+    return next(node for node in nodes_under(plan["root"]) if node.get("table") == table)
 
 
 def counts_in(plan, table):
@@ -209,7 +196,7 @@ def test_transfer_leaves_the_same_rows_in_any_join_order(database, trees):
     orders = set()
     for seed in range(20):
         plan = plan_of(database, CHAIN, planner="random", seed=seed, join_trees=trees, **exact)
-        orders.add(tuple(node.get("table") for node in operators(plan["root"])))
+        orders.add(tuple(node.get("table") for node in nodes_under(plan["root"])))
         assert all(scan_of(plan, name)["rows"] == scan_of(best, name)["rows"] for name in TABLES)
     assert len(orders) >= 8
 
@@ -219,7 +206,7 @@ def test_a_left_deep_tree_builds_only_tables(database, answers, planner):
     with database.connect(planner=planner, join_trees="left_deep", pushdown="off") as connection:
         assert [connection.sql(query).fetchall() for query in QUERIES] == answers
         root = connection.sql(CHAIN).profile["plan"]["root"]
-    joins = [node for node in operators(root) if node["operator"] == "HashJoin"]
+    joins = [node for node in nodes_under(root) if node["operator"] == "HashJoin"]
     built = [join["inputs"][join["build"] == "right"]["operator"] for join in joins]
     assert built == ["Scan"] * 4
 
