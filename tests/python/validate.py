@@ -1,7 +1,8 @@
 """`make validate`: checks TPC-H at SF1 under every planner, executor, thread count and kernel set.
 
 It runs our templates with four seeds, and then the wording that DuckDB 1.1.3 has built in. The
-other workloads follow, under every planner and executor.
+other workloads follow, under every planner and executor, and then each value of `sip`, `pushdown`
+and `pruning`.
 """
 
 import shutil
@@ -20,8 +21,12 @@ from crosswind.workload import find_workload
 EVERY_STRATEGY = {"planner": ["bottomup", "topdown"], "executor": ["push", "pull", "jit"]}
 
 
+def choices_of(name):
+    return next(setting.choices for setting in _crosswind.all_settings() if setting.name == name)
+
+
 def kernel_sets():
-    return next(setting.choices for setting in _crosswind.all_settings() if setting.name == "simd")
+    return choices_of("simd")
 
 
 def build_reworded_workload(folder):
@@ -53,6 +58,11 @@ def main(folder):
         workload=["tpch-skew", "ssb", "tpcds"], repeats=1, warmups=0, axes=EVERY_STRATEGY
     )
     passed = [passes(spec, folder / "tpch"), passes(others, folder / "others")]
+    for name in ["sip", "pushdown", "pruning"]:
+        # The default, which comes first, has been checked above.
+        axes = EVERY_STRATEGY | {name: choices_of(name)[1:]}
+        spec = make_spec(workload=["tpch", "tpch-skew", "tpcds"], repeats=1, warmups=0, axes=axes)
+        passed.append(passes(spec, folder / name))
     return 0 if all(passed) else 1
 
 
