@@ -11,11 +11,8 @@ namespace {
 
 using Keys = std::vector<int64_t>;
 
-constexpr FilterKinds kKinds[] = {{.minmax = true},
-                                  {.list = true},
-                                  {.bitmap = true},
-                                  {.bloom = true},
-                                  {true, true, true, true}};
+constexpr FilterKinds kKinds[] = {
+    {.minmax = true}, {.list = true}, {.bitmap = true}, {.bloom = true}, {true, true, true, true}};
 
 Keys random_keys(std::mt19937_64& random, size_t count, int64_t first, int64_t span) {
   Keys keys(count);
