@@ -109,6 +109,9 @@ struct Window {
   std::vector<Expression> partition_by;
   std::vector<OrderItem> order_by;
   std::optional<Frame> frame;
+  // Those two clauses as they stand in the source.
+  std::string_view partition_text;
+  std::string_view order_text;
 };
 
 struct NamedWindow {

@@ -48,7 +48,10 @@ Windowing::Windowing(PlanBuilder& builder, std::span<const ast::NamedWindow> nam
 }
 
 Windowing::Parts Windowing::parts_of(const ast::Window& written) const {
-  Parts own{written.partition_by, written.order_by, written.frame ? &*written.frame : nullptr};
+  Parts own{written.partition_by,
+            written.order_by,
+            written.frame ? &*written.frame : nullptr,
+            {written.partition_text, written.order_text}};
   const auto& [name, position] = written.base;
   if (name.empty()) {
     return own;
@@ -68,7 +71,8 @@ Windowing::Parts Windowing::parts_of(const ast::Window& written) const {
     fail_binding(position, "the {} of window \"{}\" cannot be replaced",
                  own.partition_by.empty() ? "ORDER BY" : "PARTITION BY", name);
   }
-  return {base.partition_by, own.order_by.empty() ? base.order_by : own.order_by, own.frame};
+  const Parts& ordered = own.order_by.empty() ? base : own;
+  return {base.partition_by, ordered.order_by, own.frame, {base.text.first, ordered.text.second}};
 }
 
 ExprPtr Windowing::add(const WindowKeys& keys, Window::Output output) {

@@ -2,6 +2,8 @@
 // and so a sort. Like the select list, they are bound over the ungrouped rows and lifted later.
 #pragma once
 
+#include <map>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -32,8 +34,12 @@ class Windowing {
     std::span<const ast::Expression> partition_by;
     std::span<const ast::OrderItem> order_by;
     const ast::Frame* frame = nullptr;
+    std::pair<std::string_view, std::string_view> text;  // Of the first two.
   };
   Parts parts_of(const ast::Window& written) const;
+  // Keys that are written alike are bound once. Two copies of a subquery would make two sorts,
+  // which could break ties differently.
+  std::optional<WindowKeys>& keys_of(const Parts& parts) { return bound_keys_[parts.text]; }
 
   // Gives the output a column, of the type that it has. Identical calls are merged.
   ExprPtr add(const WindowKeys& keys, Window::Output output);
@@ -55,6 +61,7 @@ class Windowing {
 
   PlanBuilder& builder_;
   std::unordered_map<std::string_view, Parts> named_;
+  std::map<decltype(Parts::text), std::optional<WindowKeys>> bound_keys_;
   std::vector<Calls> numberings_;  // For is_first(). They run before the others.
   std::vector<Calls> windows_;
 };

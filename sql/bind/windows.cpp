@@ -92,13 +92,17 @@ ExprPtr QueryBinder::bind_window_call(const ast::Expression& call, Scope& scope)
   const size_t earlier_subqueries = scope.subqueries.size();
 
   const Windowing::Parts parts = windowing->parts_of(*call.over);
-  WindowKeys keys;
-  for (const ast::Expression& key : parts.partition_by) {
-    keys.partition.push_back(bind(key, scope).expr);
+  std::optional<WindowKeys>& bound = windowing->keys_of(parts);
+  if (!bound) {
+    bound.emplace();
+    for (const ast::Expression& key : parts.partition_by) {
+      bound->partition.push_back(bind(key, scope).expr);
+    }
+    for (const auto& [key, descending, nulls_first] : parts.order_by) {
+      bound->order.push_back({bind(key, scope).expr, descending, nulls_first});
+    }
   }
-  for (const auto& [key, descending, nulls_first] : parts.order_by) {
-    keys.order.push_back({bind(key, scope).expr, descending, nulls_first});
-  }
+  const WindowKeys& keys = *bound;
   FrameRows rows(*windowing, keys,
                  parts.frame ? bind_frame(*parts.frame, keys, call.over->position) : WindowFrame{},
                  parts.frame ? parts.frame->exclusion : FrameExclusion::NoOthers);

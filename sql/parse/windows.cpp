@@ -1,4 +1,6 @@
 // What follows OVER, and the WINDOW clause.
+#include <utility>
+
 #include "sql/parse/grammar.h"
 
 namespace crosswind::sql {
@@ -25,13 +27,20 @@ ast::Window Grammar::window() {
   if (next_is_name() && !next_is_any({"partition", "rows", "range", "groups"})) {
     window.base = name();
   }
+  const char* start = peek().text.data();
+  const auto text_since_start = [&] {
+    const std::string_view text(std::exchange(start, peek().text.data()), peek().text.data());
+    return text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
+  };
   if (accept("partition")) {
     expect("by");
     window.partition_by = expression_list();
+    window.partition_text = text_since_start();
   }
   if (accept("order")) {
     expect("by");
     window.order_by = comma_list([&] { return order_item(); });
+    window.order_text = text_since_start();
   }
   if (next_is_any({"rows", "range", "groups"})) {
     window.frame = frame();
