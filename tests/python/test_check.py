@@ -75,10 +75,10 @@ def verdict(duckdb):
 
 
 def test_a_seeded_slice_is_right(command):
-    report = command("check", "--queries", 400, "--seed", 7).stdout
+    report = command("check", "--queries", 1000, "--seed", 7).stdout
     total, with_rows = report.splitlines()[-1].split()[:3:2]
-    assert total == "400"
-    assert int(with_rows) >= 200
+    assert total == "1,000"
+    assert int(with_rows) >= 500
     assert report.endswith(" 0 failed.\n")
 
 
