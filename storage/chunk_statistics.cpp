@@ -1,19 +1,13 @@
 #include "storage/chunk_statistics.h"
 
 #include <algorithm>
-#include <cmath>
+
+#include "functions/order.h"
 
 namespace crosswind {
 namespace {
 
 constexpr size_t kBoundBytes = ChunkStatistics::kBoundBytes;
-
-template <class T>
-bool less(const T& a, const T& b) {
-  return a < b;
-}
-
-bool less(double a, double b) { return a < b || (std::isnan(b) && !std::isnan(a)); }
 
 // A short string that is not less than the text.
 std::string upper_bound_of(std::string_view text) {
@@ -56,14 +50,14 @@ ChunkStatistics statistics_of(std::span<const T> values, const bool* valid) {
   T max = min;
   for (size_t row = first; row < values.size(); ++row) {
     if (valid == nullptr || valid[row]) {
-      min = less(values[row], min) ? values[row] : min;
-      max = less(max, values[row]) ? values[row] : max;
+      min = is_less(values[row], min) ? values[row] : min;
+      max = is_less(max, values[row]) ? values[row] : max;
     }
   }
   set_bounds(statistics, min, max);
   statistics.sorted =
       statistics.nulls == 0 &&
-      std::ranges::is_sorted(values, [](const T& a, const T& b) { return less(a, b); });
+      std::ranges::is_sorted(values, [](const T& a, const T& b) { return is_less(a, b); });
   return statistics;
 }
 
@@ -79,7 +73,7 @@ bool may_share_values(Type type, const ChunkStatistics& a, const ChunkStatistics
     return a.min_text <= b.max_text && b.min_text <= a.max_text;
   }
   if (type.is_float()) {
-    return !less(b.max_double, a.min_double) && !less(a.max_double, b.min_double);
+    return !is_less(b.max_double, a.min_double) && !is_less(a.max_double, b.min_double);
   }
   return !a.range.intersect(b.range).empty();
 }

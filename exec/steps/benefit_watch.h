@@ -39,7 +39,6 @@ class alignas(kThreadAlignment) BenefitWatch {
     trial_in_ = trial_out_ = 0;
   }
 
-  bool is_resting() const { return rest_left_ > 0; }
   // In the last trial; zero before the first.
   double kept_share() const { return kept_share_; }
 

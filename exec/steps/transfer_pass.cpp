@@ -2,6 +2,7 @@
 // bitmap of its survivors. No row is stored.
 #include "exec/steps/lowering.h"
 #include "exec/steps/sideways.h"
+#include "plan/pruning.h"
 
 namespace crosswind {
 namespace {
@@ -77,8 +78,7 @@ size_t most_keys(const TransferPass& pass, const JoinFilterSource& source) {
   const TableVersion& version = *scan.table->version;
   double keys = 1;
   for (const size_t key : source.keys) {
-    const size_t index =
-        std::ranges::find(scan.columns, pass.keys[key], &TableColumn::column)->index;
+    const size_t index = index_in_table(scan, pass.keys[key].id);
     keys *= index == TableColumn::kRowId ? static_cast<double>(version.rows())
                                          : version.statistics(index).distinct_estimate;
   }

@@ -6,6 +6,7 @@
 #include "optimizer/rewrite/expressions.h"
 #include "optimizer/rewrite/rewrites.h"
 #include "optimizer/rewrite/shared_plans.h"
+#include "plan/pruning.h"
 
 namespace crosswind::rewrite {
 namespace {
@@ -13,16 +14,12 @@ namespace {
 // A top-k must drop this share of its input to pay for sorting its output again.
 constexpr double kMinDroppedShare = 0.5;
 
-size_t index_in_table(const Scan& scan, ColumnRef column) {
-  return std::ranges::find(scan.columns, column, &TableColumn::column)->index;
-}
-
 // Whether the equalities are exactly one of the foreign keys from `child` to `parent`.
 bool is_foreign_key(const std::vector<ColumnEquality>& equalities, const Scan& child,
                     const Scan& parent) {
   std::vector<std::pair<size_t, size_t>> joined;
   for (const auto& [key, reference] : equalities) {
-    joined.emplace_back(index_in_table(child, reference), index_in_table(parent, key));
+    joined.emplace_back(index_in_table(child, reference.id), index_in_table(parent, key.id));
   }
   return std::ranges::any_of(child.table->definition.foreign_keys, [&](const ForeignKey& key) {
     std::vector<std::pair<size_t, size_t>> declared;

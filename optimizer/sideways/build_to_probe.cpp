@@ -6,6 +6,7 @@
 
 #include "optimizer/sideways/join_filters.h"
 #include "optimizer/sideways/strategies.h"
+#include "plan/pruning.h"
 
 namespace crosswind::sip {
 namespace {
@@ -23,7 +24,7 @@ struct Policy {
 
 // Whether the scan can test it before it decodes any value.
 bool tests_encoded_data(const Scan& scan, const std::vector<ColumnRef>& columns) {
-  const size_t index = std::ranges::find(scan.columns, columns[0], &TableColumn::column)->index;
+  const size_t index = index_in_table(scan, columns[0].id);
   return columns.size() == 1 &&
          (columns[0].type.stored_as_integer() || scan.table->version->dictionary(index) != nullptr);
 }
