@@ -20,7 +20,9 @@ enum class ErrorKind {
   Setting,
   OutOfMemory,
   Cancelled,
-  Cluster,  // Workers cannot be reached, or refuse.
+  Cluster,    // Workers cannot be reached, or refuse.
+  Plugin,     // One cannot be loaded, has thrown, or has made an illegal plan.
+  Directive,  // A hint or a saved plan cannot be followed.
 };
 
 // The user can cause it and mend it. The connection stays usable.

@@ -123,6 +123,40 @@ Setting::State Setting::parse(std::string_view text) const {
   return state;
 }
 
+void Settings::set(const Setting& setting, std::string_view text) {
+  Setting widened = setting;
+  widened.choices = choices(setting);
+  changed_[&setting] = widened.parse(text);
+}
+
+void Settings::add_plugin(const Setting& setting, Plugin plugin) {
+  const std::string& name = plugin.name;
+  if (name.empty() ||
+      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != name.npos) {
+    throw Error(ErrorKind::Plugin,
+                "a plug-in cannot be called \"{}\": use lower-case letters, digits and underscores",
+                name);
+  }
+  if (std::ranges::count(setting.choices, name) > 0) {
+    throw Error(ErrorKind::Plugin, "a plug-in cannot be called \"{}\", which {} has built in", name,
+                setting.name);
+  }
+  std::vector<Plugin>& known = plugins_[&setting];
+  const auto same_name = std::ranges::find(known, name, &Plugin::name);
+  (same_name == known.end() ? known.emplace_back() : *same_name) = std::move(plugin);
+}
+
+std::span<const Settings::Plugin> Settings::plugins(const Setting& setting) const {
+  const auto found = plugins_.find(&setting);
+  return found == plugins_.end() ? std::span<const Plugin>() : found->second;
+}
+
+std::vector<std::string> Settings::choices(const Setting& setting) const {
+  std::vector<std::string> names = setting.choices;
+  std::ranges::transform(plugins(setting), std::back_inserter(names), &Plugin::name);
+  return names;
+}
+
 bool Settings::lists(const Setting& setting, std::string_view name) const {
   const std::vector<std::string>& names = state(setting).names;
   return std::ranges::find(names, name) != names.end();

@@ -7,6 +7,8 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -51,10 +53,24 @@ struct Setting {
 // The values of one connection.
 class Settings {
  public:
-  void set(const Setting& setting, std::string_view text) {
-    changed_[&setting] = setting.parse(text);
-  }
+  // A further choice of a setting: see core/strategy.h.
+  struct Plugin {
+    std::string name;
+    std::string description;
+    std::shared_ptr<const void> strategy;
+  };
+
+  void set(const Setting& setting, std::string_view text);
   void reset(const Setting& setting) { changed_.erase(&setting); }
+  // Plug-ins stay.
+  void reset_all() { changed_.clear(); }
+
+  // It takes the place of any plug-in of that name. Throws Error(Plugin) if the name is that of a
+  // built-in choice, or is not made of lower-case letters, digits and underscores.
+  void add_plugin(const Setting& setting, Plugin plugin);
+  std::span<const Plugin> plugins(const Setting& setting) const;
+  // The built-in ones, and then the plug-ins.
+  std::vector<std::string> choices(const Setting& setting) const;
 
   const std::string& text(const Setting& setting) const { return state(setting).text; }
   int64_t number(const Setting& setting) const { return state(setting).number; }
@@ -64,6 +80,7 @@ class Settings {
   const Setting::State& state(const Setting& setting) const;
 
   std::map<const Setting*, Setting::State> changed_;
+  std::map<const Setting*, std::vector<Plugin>> plugins_;
 };
 
 }  // namespace crosswind

@@ -17,7 +17,7 @@ const ExecutionProfile* execution_of(const Answer& answer) {
 
 Json to_json(const OptimizerProfile& optimizer) {
   Json passes = Json::array();
-  for (const auto& [name, time_ms, changed] : optimizer.passes) {
+  for (const auto& [name, time_ms, changed, plan] : optimizer.passes) {
     passes.push_back({{"name", name}, {"time_ms", time_ms}, {"changed", changed}});
   }
   return {{"passes", passes}, {"counters", optimizer.counters}, {"fallbacks", optimizer.fallbacks}};

@@ -52,7 +52,7 @@ const Setting& StatementRunner::setting_named(const ast::Name& name) const {
 
 void StatementRunner::perform(const ast::Set& set) {
   if (set.name.text.empty()) {
-    session_.settings = {};
+    session_.settings.reset_all();
   }
   if (set.name.text.empty() || set.name.text == kSearchPath) {
     session_.path.schemas = SearchPath().schemas;

@@ -13,12 +13,12 @@ namespace {
 
 std::vector<Value> describe(const Setting& setting, const Settings& settings) {
   constexpr const char* kKinds[] = {"integer", "bytes", "seconds", "choice", "names", "text"};
+  const std::string choices = fmt::to_string(fmt::join(settings.choices(setting), ", "));
   return {Value::text(setting.name),
           Value::text(settings.text(setting)),
           Value::text(setting.initial.text),
           Value::text(kKinds[static_cast<size_t>(setting.kind)]),
-          setting.choices.empty() ? Value::null(kVarchar)
-                                  : Value::text(fmt::to_string(fmt::join(setting.choices, ", "))),
+          choices.empty() ? Value::null(kVarchar) : Value::text(choices),
           Value::text(setting.help)};
 }
 

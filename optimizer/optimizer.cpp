@@ -4,11 +4,14 @@
 #include <span>
 
 #include "core/error.h"
+#include "optimizer/cost/physical_cost.h"
 #include "optimizer/distribute/distribute.h"
 #include "optimizer/planner.h"
 #include "optimizer/prune/prune.h"
 #include "optimizer/rewrite/rewrites.h"
+#include "optimizer/search.h"
 #include "optimizer/sideways/join_filters.h"
+#include "plan/explain.h"
 #include "plan/pushdown_setting.h"
 #include "plan/verify.h"
 
@@ -133,7 +136,7 @@ class Optimizer {
     run("answer_from_metadata", [&] { answer_from_metadata(plan_, query_); });
     run("prune_partitions", [&] { prune_partitions(plan_, query_); });
     stage_ = PlanStage::Physical;
-    run("plan_joins", [&] { plan_joins(plan_, context_.estimator, query_, profile_); });
+    run("plan_joins", [&] { plan_joins(plan_, context_.estimator, *model_, query_, profile_); });
     run(kPhysicalRewrites);
     run("place_join_filters",
         [&] { place_join_filters(plan_, context_.estimator, query_.settings()); });
@@ -160,9 +163,12 @@ class Optimizer {
     const std::vector<NodePtr> shared = plan_.shared;
     const Stopwatch stopwatch;
     pass();
-    profile_.passes.push_back({std::string(name), stopwatch.milliseconds(),
-                               root != plan_.root || shared != plan_.shared});
+    const bool changed = root != plan_.root || shared != plan_.shared;
+    profile_.passes.push_back({std::string(name), stopwatch.milliseconds(), changed});
     verify(name);
+    if (changed && query_.settings().lists(kTrace, "rewrites")) {
+      profile_.passes.back().plan = plan_to_text(plan_);
+    }
   }
 
   void verify(std::string_view author) const {
@@ -179,10 +185,16 @@ class Optimizer {
   QueryContext& query_;
   OptimizerProfile& profile_;
   rewrite::Context context_;
+  const std::unique_ptr<CostModel> model_ = make_cost_model(query_.settings());
   PlanStage stage_ = PlanStage::Logical;
 };
 
 }  // namespace
+
+const Setting kTrace = Setting::names_of(
+    "trace", {"rewrites", "searches"},
+    "What the profile keeps of planning. rewrites: the plan after each pass that changed it. "
+    "searches: each join that was chosen, with the alternatives that lost and their costs.");
 
 Plan optimize(Plan plan, QueryContext& context, OptimizerProfile& profile) {
   Optimizer optimizer(plan, context, profile);
@@ -197,9 +209,13 @@ Plan rewrite_plan(Plan plan, QueryContext& context, OptimizerProfile& profile) {
 }
 
 std::vector<const Setting*> optimizer_settings() {
-  std::vector<const Setting*> settings = planner_settings();
-  settings.insert(settings.end(),
-                  {&kSip, &kSipCosting, &kDisabledRewrites, &kRedistribution, &kHeavyKeys});
+  std::vector<const Setting*> settings;
+  for (const auto& part : {search_settings(),
+                           physical_cost_settings(),
+                           {&kPushdown, &kSip, &kSipCosting, &kDisabledRewrites, &kRedistribution,
+                            &kHeavyKeys, &kTrace}}) {
+    settings.insert(settings.end(), part.begin(), part.end());
+  }
   return settings;
 }
 

@@ -3,87 +3,66 @@
 #include <fmt/core.h>
 
 #include "core/error.h"
-#include "core/hash.h"
-#include "optimizer/bottomup/dphyp.h"
-#include "optimizer/bottomup/greedy.h"
 #include "optimizer/cost/join_tree.h"
+#include "optimizer/cost/techniques.h"
 #include "optimizer/distribute/distribute.h"
 #include "optimizer/pushdown/early_grouping.h"
 #include "optimizer/pushdown/predicates.h"
 #include "optimizer/rewrite/editing.h"
+#include "optimizer/search.h"
 #include "optimizer/sideways/join_filters.h"
-#include "optimizer/topdown/cascades.h"
 #include "plan/predicate_cost.h"
 #include "plan/properties.h"
 
 namespace crosswind {
 namespace {
 
-struct NamedSearch {
-  const char* name;
-  const char* description;
-  Search search;
-  bool keeps_order = false;  // Whatever the costs, so a second search is of no use.
-};
-
-// The values of `planner`, the default first.
-constexpr NamedSearch kSearches[] = {
-    {"bottomup", "dynamic programming over connected pairs (DPhyp)", search_bottom_up},
-    {"topdown", "Cascades with branch and bound", search_top_down},
-    {"greedy", "the smallest result first", search_greedily},
-    {"syntactic", "the order of the query's text", search_as_written, true},
-    {"random", "any order without needless cross products, drawn from the seed", search_at_random,
-     true},
-};
-
-Setting planner_setting() {
-  std::vector<std::string> names;
-  std::string help = "How join orders are searched.";
-  for (const NamedSearch& search : kSearches) {
-    names.emplace_back(search.name);
-    help += fmt::format(" {}: {}.", search.name, search.description);
-  }
-  return Setting::choice("planner", std::move(names), std::move(help));
-}
-
-const Setting kSearchBudget = Setting::integer(
-    "search_budget", 100'000, 0, 100'000'000,
-    "How many pairs of relation sets the planner may try for one join graph before it falls back "
-    "to a greedy order.");
-
-const Setting kJoinTrees = Setting::choice("join_trees", {"bushy", "left_deep"},
-                                           "The shapes of join tree that a planner may pick. In a "
-                                           "left-deep one, each join builds a single relation.");
-const Setting kSeed =
-    Setting::integer("seed", 0, 0, INT64_MAX, "Decides the orders of the random planner.");
-
 // One join graph, and all that its searches need.
 struct Ordering {
-  Ordering(const NodePtr& tree, const ColumnSet& read_above, Estimator& estimator,
-           QueryContext& context)
-      : graph(build_join_graph(tree)),
+  Ordering(JoinGraph joins, const ColumnSet& read_above, Estimator& estimator,
+           const CostModel& model, QueryContext& context)
+      : graph(std::move(joins)),
         estimates(graph, estimator),
-        costs(graph, estimates, read_above, context.settings().text(kSipCosting) == "during"),
-        space(graph, costs, context.settings().number(kSearchBudget), context) {}
+        sizes(graph, estimates, read_above, context.settings().text(kSipCosting) == "during"),
+        space(sizes, model, context) {}
 
   double cost() { return space.cost_of(graph.all(), best); }
+  double rows() const { return sizes.rows(graph.all()); }
 
   const JoinGraph graph;
   SetEstimator estimates;
-  CostModel costs;
+  JoinSizes sizes;
   SearchSpace space;
   BestPlans best;
 };
 
+// What a grouping of all the joins' rows saves if they ascend on one of its keys.
+double saving_by_streaming(Aggregate grouping, const SearchSpace& space) {
+  RelationEstimate input;
+  for (const size_t relation : space.graph.all()) {
+    for (const ColumnRef key : grouping.keys) {
+      if (const ColumnEstimate* column = space.sizes.estimates.relation(relation).find(key.id)) {
+        input.columns.push_back(*column);
+      }
+    }
+  }
+  input.set_rows(space.sizes.rows(space.graph.all()));
+  const double groups = input.distinct(input.columns);
+  const double hashed = space.model.grouping(grouping, input, groups);
+  grouping.algorithm = GroupingAlgorithm::Streaming;
+  return input.rows * (hashed - space.model.grouping(grouping, input, groups));
+}
+
 class Planner {
  public:
-  Planner(Plan& plan, Estimator& estimator, QueryContext& context, OptimizerProfile& profile)
+  Planner(Plan& plan, Estimator& estimator, const CostModel& model, QueryContext& context,
+          OptimizerProfile& profile)
       : plan_(plan),
         estimator_(estimator),
+        model_(model),
         context_(context),
         profile_(profile),
         policy_(pushdown_policy(context.settings())),
-        chosen_(kSearches[context.settings().number(kPlanner)]),
         is_planned_(plan.shared.size()),
         runs_alone_(plan.workers <= 1) {}
 
@@ -101,8 +80,8 @@ class Planner {
 
  private:
   NodePtr plan(const NodePtr& node, const ColumnSet& read_above) {
-    if (is_join_tree(*node) || (node->as<Aggregate>() && policy_ != PushdownPolicy::Off &&
-                                is_join_tree(*rewrite::below_maps(node->inputs[0])))) {
+    if (is_join_tree(*node) ||
+        (node->as<Aggregate>() && is_join_tree(*rewrite::below_maps(node->inputs[0])))) {
       return plan_with_joins(node, read_above);
     }
     if (const auto* scan = node->as<SharedScan>()) {
@@ -159,9 +138,10 @@ class Planner {
         order_and_filter(plan_relations(node, read, joins), read, above);
     profile_.counters["join_graphs"] += 1;
     SearchSpace& space = ordering->space;
-    if (is_grouped) {
-      return plan_grouped_joins({space, ordering->best, [&] { return search_again(space); }}, above,
-                                policy_, plan_, estimator_, analysis_);
+    if (is_grouped && policy_ != PushdownPolicy::Off) {
+      const auto search_again = [&] { return search_joins_again(space, profile_); };
+      return plan_grouped_joins({space, ordering->best, search_again}, above, policy_, plan_,
+                                estimator_, analysis_);
     }
     return stack_on(make_join_tree(space.graph.all(), ordering->best, space, estimator_), above,
                     estimator_);
@@ -171,17 +151,18 @@ class Planner {
   std::unique_ptr<Ordering> order_and_filter(const NodePtr& tree, const ColumnSet& read,
                                              OperatorStack& above) {
     if (policy_ == PushdownPolicy::Adaptive || policy_ == PushdownPolicy::Always) {
-      return order(tree, read);
+      return order(tree, read, above);
     }
-    std::unique_ptr<Ordering> early = policy_ == PushdownPolicy::Off ? nullptr : order(tree, read);
+    std::unique_ptr<Ordering> early =
+        policy_ == PushdownPolicy::Off ? nullptr : order(tree, read, above);
     const LiftedPredicates lifted =
-        lift_costly_predicates(tree, early ? early->costs.rows(early->graph.all()) : 0, estimator_);
+        lift_costly_predicates(tree, early ? early->rows() : 0, estimator_);
     if (lifted.predicates.empty()) {
-      return early ? std::move(early) : order(tree, read);
+      return early ? std::move(early) : order(tree, read, above);
     }
-    std::unique_ptr<Ordering> late = order(lifted.tree, read | columns_of(lifted.predicates));
-    const double cost_above =
-        late->costs.rows(late->graph.all()) * static_cost(make_and(lifted.predicates));
+    std::unique_ptr<Ordering> late =
+        order(lifted.tree, read | columns_of(lifted.predicates), above);
+    const double cost_above = late->rows() * static_cost(make_and(lifted.predicates));
     if (early && early->cost() + lifted.cost_in_scans <= late->cost() + cost_above) {
       return early;
     }
@@ -189,26 +170,35 @@ class Planner {
     return late;
   }
 
-  std::unique_ptr<Ordering> order(const NodePtr& tree, const ColumnSet& read_above) {
-    auto ordering = std::make_unique<Ordering>(tree, read_above, estimator_, context_);
+  std::unique_ptr<Ordering> order(const NodePtr& tree, const ColumnSet& read,
+                                  const OperatorStack& above) {
+    auto ordering =
+        std::make_unique<Ordering>(build_join_graph(tree), read, estimator_, model_, context_);
     SearchSpace& space = ordering->space;
-    BestPlans& best = ordering->best;
-    space.seed = hash_combine(context_.settings().number(kSeed), profile_.counters["join_graphs"]);
-    space.left_deep = context_.settings().text(kJoinTrees) == "left_deep";
-    if (!runs_alone_) {
-      space.distributions.emplace(space.graph, ordering->estimates, placed_relations(space.graph),
+    configure(space, profile_.counters["join_graphs"]);
+    if (runs_alone_) {
+      seek_orders(space, above.empty() ? nullptr : std::get_if<Aggregate>(&above.back()));
+    } else {
+      space.distributions.emplace(space.graph, ordering->estimates, model_,
+                                  placed_relations(space.graph),
                                   NetworkCost(plan_.workers, context_.settings()));
     }
-    best = search(space);
-    if (!best.contains(space.graph.all()) && std::exchange(space.left_deep, false)) {
-      profile_.fallbacks.push_back(
-          fmt::format("no left-deep tree was found for a join of {} relations, so it is bushy",
-                      space.graph.relations.size()));
-      best = search(space);
+    ordering->best = search_joins(space, profile_);
+    if (!ordering->best.contains(space.graph.all())) {
+      throw Error(ErrorKind::Setting,
+                  "no rule that disabled_rules leaves can do this join of {} relations",
+                  space.graph.relations.size());
     }
-    ensure(best.contains(space.graph.all()), "the search found no join order");
-    take_counters(space);
     return ordering;
+  }
+
+  void seek_orders(SearchSpace& space, const Aggregate* grouping) const {
+    const bool may_stream =
+        grouping != nullptr &&
+        !context_.settings().lists(kDisabledAlgorithms, to_string(GroupingAlgorithm::Streaming));
+    space.saving_above = may_stream ? saving_by_streaming(*grouping, space) : 0;
+    space.orders.emplace(space.graph, model_,
+                         space.saving_above > 0 ? ColumnSet(grouping->keys) : ColumnSet());
   }
 
   std::vector<Placed> placed_relations(const JoinGraph& graph) {
@@ -217,52 +207,22 @@ class Planner {
     return foresee_placement(nodes, plan_, estimator_, context_.settings());
   }
 
-  BestPlans search(SearchSpace& space) {
-    try {
-      return chosen_.search(space);
-    } catch (const OutOfBudget&) {
-      profile_.fallbacks.push_back(
-          fmt::format("{} used up search_budget on a join of {} relations, and ordered it greedily",
-                      chosen_.name, space.graph.relations.size()));
-      return search_greedily(space);
-    }
-  }
-
-  BestPlans search_again(SearchSpace& space) {
-    BestPlans best = chosen_.keeps_order ? BestPlans{} : search(space);
-    take_counters(space);
-    return best;
-  }
-
-  void take_counters(SearchSpace& space) {
-    const SearchCounters counters = std::exchange(space.counters, {});
-    profile_.counters["pairs"] += counters.pairs;
-    profile_.counters["rules_fired"] += counters.rules_fired;
-    profile_.counters["alternatives_pruned"] += counters.pruned;
-  }
-
   Plan& plan_;
   Estimator& estimator_;
+  const CostModel& model_;
   PlanAnalysis analysis_{plan_};
   QueryContext& context_;
   OptimizerProfile& profile_;
   PushdownPolicy policy_;
-  const NamedSearch& chosen_;
   std::vector<bool> is_planned_;  // For each shared sub-plan.
   bool runs_alone_;               // What is being planned runs in one process, as a recursion does.
 };
 
 }  // namespace
 
-const Setting kPlanner = planner_setting();
-
-void plan_joins(Plan& plan, Estimator& estimator, QueryContext& context,
+void plan_joins(Plan& plan, Estimator& estimator, const CostModel& model, QueryContext& context,
                 OptimizerProfile& profile) {
-  Planner(plan, estimator, context, profile).run();
-}
-
-std::vector<const Setting*> planner_settings() {
-  return {&kPlanner, &kSearchBudget, &kJoinTrees, &kSeed, &kPushdown};
+  Planner(plan, estimator, model, context, profile).run();
 }
 
 }  // namespace crosswind

@@ -6,13 +6,11 @@
 
 namespace crosswind {
 
-extern const Setting kPlanner;
+class CostModel;
 
-// Turns every Join, those of shared sub-plans included, into a HashJoin, and gives every node its
-// estimate. The plan must have no dependent reference. The estimator must be this plan's.
-void plan_joins(Plan& plan, Estimator& estimator, QueryContext& context, OptimizerProfile& profile);
-
-// kPlanner, and the settings of the searches.
-std::vector<const Setting*> planner_settings();
+// Turns every Join, those of shared sub-plans included, into a PhysicalJoin, and gives every node
+// its estimate. The plan must have no dependent reference. The estimator must be this plan's.
+void plan_joins(Plan& plan, Estimator& estimator, const CostModel& model, QueryContext& context,
+                OptimizerProfile& profile);
 
 }  // namespace crosswind

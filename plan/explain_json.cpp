@@ -96,10 +96,10 @@ class Details {
     add_mark(join.mark);
   }
 
-  void operator()(const HashJoin& join) {
+  void operator()(const PhysicalJoin& join) {
     json_["kind"] = to_string(join.kind);
     json_["build"] = join.build == Side::Left ? "left" : "right";
-    add_expressions("keys", predicates_of(HashJoin{.keys = join.keys}));
+    add_expressions("keys", predicates_of(PhysicalJoin{.keys = join.keys}));
     add_expressions("residual", join.residual);
     add_mark(join.mark);
     add_filters("join_filters", join.join_filters, [&](size_t key) {

@@ -1,5 +1,5 @@
 // The relational operators. Logical and physical plans share all of them but the joins: a planner
-// turns each Join into a HashJoin.
+// turns each Join into a PhysicalJoin.
 //
 // Columns have query-wide ids and no positions. An operator passes on all columns of its inputs
 // unless it says otherwise, and executors carry only those that something above reads.
@@ -145,9 +145,16 @@ struct Movement {
   size_t key = 0;  // That both inputs are hashed on.
 };
 
-// With no keys it is a nested-loop join. Mark and Single joins build their right input. Executors
-// hash on a mark's test too if it is an equality between the inputs, as far as NULLs allow.
-struct HashJoin {
+// How a probe row finds its matches among the built ones. Each is right for rows in any order.
+enum class JoinAlgorithm : uint8_t {
+  Hash,
+  Merge,        // By walking along the first key, on which both inputs are expected to ascend.
+  NestedLoops,  // By trying them all. It has no keys.
+};
+
+// Mark and Single joins build their right input. Executors hash on a mark's test too if it is an
+// equality between the inputs, as far as NULLs allow.
+struct PhysicalJoin {
   JoinKind kind = JoinKind::Inner;
   Side build = Side::Right;
   std::vector<JoinKey> keys;
@@ -155,6 +162,14 @@ struct HashJoin {
   std::optional<Mark> mark;
   std::vector<JoinFilterSource> join_filters;
   Movement movement;
+  JoinAlgorithm algorithm = JoinAlgorithm::Hash;
+};
+
+// How a row finds its group. Each is right for any data.
+enum class GroupingAlgorithm : uint8_t {
+  Hash,
+  Streaming,  // The input is expected to ascend on one of the keys, so groups are done in turn.
+  GroupJoin,  // Each row that the join below builds is one group, so its table serves both.
 };
 
 // Passes on only its keys, under the same ids, and its outputs. With no keys it gives exactly one
@@ -172,6 +187,7 @@ struct Aggregate {
   // It has keys, and may give a group in several parts, which a grouping above merges.
   bool partial = false;
   bool may_rest = false;  // If it is partial: whatever `pushdown` says.
+  GroupingAlgorithm algorithm = GroupingAlgorithm::Hash;
 };
 
 // Its order lasts through Limit, Map, Filter and Fetch. With a limit it is a top-k.
@@ -252,7 +268,7 @@ struct Exchange {
 };
 
 using Operator =
-    std::variant<Scan, Values, SharedScan, Filter, Map, Join, HashJoin, Aggregate, Sort, Limit,
+    std::variant<Scan, Values, SharedScan, Filter, Map, Join, PhysicalJoin, Aggregate, Sort, Limit,
                  Window, UnionAll, RecursiveUnion, LastRound, Repeat, Fetch, Exchange>;
 
 }  // namespace crosswind

@@ -29,7 +29,7 @@ void visit_expressions(AnyOperator& op, const Visit& visit) {
   } else if (auto* join = std::get_if<Join>(&op)) {
     visit_all(join->predicates);
     visit_test(join->mark);
-  } else if (auto* hash_join = std::get_if<HashJoin>(&op)) {
+  } else if (auto* hash_join = std::get_if<PhysicalJoin>(&op)) {
     for (auto& key : hash_join->keys) {
       visit(key.left);
       visit(key.right);
@@ -168,7 +168,7 @@ bool passes_on(const Operator& op, size_t input) {
   if (const auto* join = std::get_if<Join>(&op)) {
     return passes_on_right(join->kind);
   }
-  const auto* join = std::get_if<HashJoin>(&op);
+  const auto* join = std::get_if<PhysicalJoin>(&op);
   return join != nullptr && passes_on_right(join->kind);
 }
 
@@ -181,7 +181,7 @@ Operator with_expressions(Operator op, const std::function<ExprPtr(const ExprPtr
   return op;
 }
 
-ExprList predicates_of(const HashJoin& join) {
+ExprList predicates_of(const PhysicalJoin& join) {
   ExprList predicates;
   for (const JoinKey& key : join.keys) {
     const bool strict = key.nulls == NullMatch::Never;
@@ -190,6 +190,16 @@ ExprList predicates_of(const HashJoin& join) {
   }
   predicates.insert(predicates.end(), join.residual.begin(), join.residual.end());
   return predicates;
+}
+
+std::string_view to_string(JoinAlgorithm algorithm) {
+  constexpr std::string_view kNames[] = {"hash_join", "merge_join", "nested_loops"};
+  return kNames[static_cast<size_t>(algorithm)];
+}
+
+std::string_view to_string(GroupingAlgorithm algorithm) {
+  constexpr std::string_view kNames[] = {"hash_aggregate", "streaming_aggregate", "group_join"};
+  return kNames[static_cast<size_t>(algorithm)];
 }
 
 std::string_view to_string(Exchange::Kind kind) {

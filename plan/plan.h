@@ -104,9 +104,11 @@ void for_each_expression(const Operator& op, const std::function<void(const Expr
 Operator with_expressions(Operator op, const std::function<ExprPtr(const ExprPtr&)>& replacement);
 
 // The join's keys as comparisons, and then its residual.
-ExprList predicates_of(const HashJoin& join);
+ExprList predicates_of(const PhysicalJoin& join);
 
 std::string_view to_string(JoinKind kind);
+std::string_view to_string(JoinAlgorithm algorithm);
+std::string_view to_string(GroupingAlgorithm algorithm);
 std::string_view to_string(Exchange::Kind kind);
 std::string_view to_string(Spread spread);
 

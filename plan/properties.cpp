@@ -111,7 +111,7 @@ class Derivation {
     return joined(join.kind, join.predicates, join.mark);
   }
 
-  Properties operator()(const HashJoin& join) const {
+  Properties operator()(const PhysicalJoin& join) const {
     return joined(join.kind, predicates_of(join), join.mark);
   }
 

@@ -77,7 +77,7 @@ class Verifier {
     if (node.as<Scan>() || node.as<Values>() || node.as<SharedScan>() || node.as<LastRound>()) {
       return 0;
     }
-    return node.as<Join>() || node.as<HashJoin>() ? 2 : 1;
+    return node.as<Join>() || node.as<PhysicalJoin>() ? 2 : 1;
   }
 
   // `outer` holds the columns of the enclosing dependent joins.
@@ -118,7 +118,7 @@ class Verifier {
     check_predicates(join.predicates);
   }
 
-  void check_operator(const HashJoin& join, const Node& node) {
+  void check_operator(const PhysicalJoin& join, const Node& node) {
     ensure(stage_ == PlanStage::Physical, "a logical plan has a hash join");
     ensure(join.mark.has_value() == (join.kind == JoinKind::Mark), "a mark is misplaced");
     ensure(join.build == Side::Right || (join.kind != JoinKind::Single && !join.mark),

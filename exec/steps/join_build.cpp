@@ -269,7 +269,7 @@ class Builder {
 
 }  // namespace
 
-JoinSides::JoinSides(const Node& node) : node(node), join(*node.as<HashJoin>()) {
+JoinSides::JoinSides(const Node& node) : node(node), join(*node.as<PhysicalJoin>()) {
   for (const auto& [left, right, nulls] : join.keys) {
     keys.push_back(join.build == Side::Left ? Key{right, left, nulls} : Key{left, right, nulls});
   }

@@ -11,7 +11,7 @@
 
 namespace crosswind {
 
-// A HashJoin in terms of its probe and build sides.
+// A PhysicalJoin in terms of its probe and build sides.
 struct JoinSides {
   struct Key {
     ExprPtr probe;
@@ -34,7 +34,7 @@ struct JoinSides {
   }
 
   const Node& node;
-  const HashJoin& join;
+  const PhysicalJoin& join;
   std::vector<Key> keys;
   ExprPtr test;  // A mark's, unless it has become the last key.
   // The one key is a mark's test, so a NULL on either side makes a miss unknown rather than false.

@@ -34,7 +34,7 @@ struct LoweringOf {
   Lowering operator()(const Filter&) const { return lower_filter; }
   Lowering operator()(const Map&) const { return lower_map; }
   Lowering operator()(const Join&) const { throw InternalError("a logical join cannot run"); }
-  Lowering operator()(const HashJoin&) const { return lower_join; }
+  Lowering operator()(const PhysicalJoin&) const { return lower_join; }
   Lowering operator()(const Aggregate&) const { return lower_aggregate; }
   Lowering operator()(const Sort&) const { return lower_sort; }
   Lowering operator()(const Limit&) const { return lower_limit; }

@@ -13,7 +13,7 @@ constexpr uint64_t kLargestLimit = 1 << 17;
 // The input that streams through the node, if dropping a row of it only takes away output rows that
 // carry its values. A built input has been read before the sort sees any row.
 const Node* streaming_input(const Node& node) {
-  if (const auto* join = node.as<HashJoin>()) {
+  if (const auto* join = node.as<PhysicalJoin>()) {
     if (join->build == Side::Right) {
       return join->kind != JoinKind::Full ? node.inputs[0].get() : nullptr;
     }

@@ -1,100 +1,105 @@
 #include "optimizer/bottomup/dphyp.h"
 
+#include "optimizer/bottomup/plan_table.h"
+
 namespace crosswind {
 namespace {
 
 class Dphyp {
  public:
-  explicit Dphyp(SearchSpace& space) : space_(space), graph_(space.graph) {}
+  explicit Dphyp(SearchSpace& space) : space_(space), graph_(space.graph), table_(space) {}
 
   BestPlans run() && {
     for (size_t relation = graph_.relations.size(); relation-- > 0;) {
       const RelationSet start = RelationSet::of(relation);
-      best_.emplace(start, JoinChoice{});
       find_partners(start, 0);
-      grow(start, RelationSet::first(relation + 1),
+      grow(start, graph_.adjacent(relation), RelationSet::first(relation + 1),
            [&](const RelationSet& set, double cost) { find_partners(set, cost); });
     }
-    return std::move(best_);
+    return std::move(table_).take();
   }
 
  private:
   // A hyperedge is stood for by the lowest relation on its far side; growing finds the others.
-  RelationSet neighbours(const RelationSet& set, const RelationSet& excluded) const {
+  RelationSet neighbours(const RelationSet& set, RelationSet adjacent,
+                         const RelationSet& excluded) const {
     const RelationSet barred = set | excluded;
-    RelationSet found;
-    for (const size_t relation : set) {
-      found |= graph_.adjacent(relation);
-    }
     for (const auto& [near, far] : graph_.hyperedges()) {
       if (set.contains_all(near) && !far.intersects(barred)) {
-        found |= RelationSet::of(far.lowest());
+        adjacent |= RelationSet::of(far.lowest());
       }
     }
-    return found - barred;
+    return adjacent - barred;
   }
 
   // Visits every proper superset that has a plan and avoids `excluded`, with the cost of that plan.
+  // `adjacent` has the set's neighbours along simple edges, at least those that are not excluded.
   template <class Visit>
-  void grow(const RelationSet& set, const RelationSet& excluded, const Visit& visit) {
-    const RelationSet next = neighbours(set, excluded);
+  void grow(const RelationSet& set, const RelationSet& adjacent, const RelationSet& excluded,
+            const Visit& visit) {
+    const RelationSet next = neighbours(set, adjacent, excluded);
     const RelationSet first = RelationSet().next_subset_of(next);
     for (RelationSet added = first; !added.empty(); added = added.next_subset_of(next)) {
-      if (const auto plan = best_.find(set | added); plan != best_.end()) {
-        visit(set | added, plan->second.cost);
+      if (const double cost = table_.cost_of(set | added); cost < kInfiniteCost) {
+        visit(set | added, cost);
       } else {
         space_.spend();
       }
     }
+    const RelationSet barred = excluded | next;
+    if ((set | barred) == all_) {
+      return;
+    }
     for (RelationSet added = first; !added.empty(); added = added.next_subset_of(next)) {
-      grow(set | added, excluded | next, visit);
+      grow(set | added, graph_.adjacent(added), barred, visit);
     }
   }
 
   void find_partners(const RelationSet& set, double cost) {
     const auto join_with = [&](const RelationSet& partner, double partner_cost) {
-      consider(set, partner, cost + partner_cost);
+      table_.consider(set, partner, cost + partner_cost);
     };
     const RelationSet excluded = set | RelationSet::first(set.lowest());
-    const RelationSet starts = neighbours(set, excluded);
+    const RelationSet starts = neighbours(set, graph_.adjacent(set), excluded);
     for (const size_t start : starts) {
       join_with(RelationSet::of(start), 0);
       // A partner with a lower neighbour in it is grown from that one.
-      grow(RelationSet::of(start), excluded | (starts & RelationSet::first(start)), join_with);
-    }
-  }
-
-  void consider(const RelationSet& a, const RelationSet& b, double input_cost) {
-    space_.spend();
-    if (const std::optional<JoinStep> step = space_.try_pair(a, b)) {
-      JoinChoice cheapest{.cost = kInfiniteCost};
-      for (const Alternative& alternative : space_.alternatives(*step)) {
-        const JoinChoice choice = over_best_inputs(*step, alternative, input_cost, best_);
-        if (choice.method.gives != kNoProperty && choice.cost < kInfiniteCost) {
-          keep_if_best({a | b, choice.method.gives}, choice);
-        }
-        if (choice.cost < cheapest.cost) {
-          cheapest = choice;
-        }
-      }
-      keep_if_best(a | b, cheapest);
-    }
-  }
-
-  void keep_if_best(const Goal& goal, const JoinChoice& choice) {
-    const auto [best, is_first] = best_.emplace(goal, choice);
-    if (choice.cost < best->second.cost) {
-      best->second = choice;
+      grow(RelationSet::of(start), graph_.adjacent(start),
+           excluded | (starts & RelationSet::first(start)), join_with);
     }
   }
 
   SearchSpace& space_;
   const JoinGraph& graph_;
-  BestPlans best_;
+  const RelationSet all_ = graph_.all();
+  PlanTable table_;
 };
+
+// Each connected set of k relations can be cut in k - 1 ways or more.
+bool count_sets(const JoinGraph& graph, const RelationSet& set, const RelationSet& added,
+                const RelationSet& excluded, int64_t& pairs_left) {
+  pairs_left -= static_cast<int64_t>(set.size()) - 1;
+  const RelationSet next = graph.adjacent(added) - set - excluded;
+  for (RelationSet more = RelationSet().next_subset_of(next); !more.empty() && pairs_left >= 0;
+       more = more.next_subset_of(next)) {
+    count_sets(graph, set | more, more, excluded | next, pairs_left);
+  }
+  return pairs_left >= 0;
+}
 
 }  // namespace
 
 BestPlans search_bottom_up(SearchSpace& space) { return Dphyp(space).run(); }
+
+bool surely_has_more_pairs(const JoinGraph& graph, uint64_t pairs) {
+  auto left = static_cast<int64_t>(std::min<uint64_t>(pairs, INT64_MAX));
+  for (const size_t relation : graph.all()) {
+    const RelationSet start = RelationSet::of(relation);
+    if (!count_sets(graph, start, start, RelationSet::first(relation + 1), left)) {
+      return true;
+    }
+  }
+  return false;
+}
 
 }  // namespace crosswind

@@ -6,8 +6,7 @@
 //
 //   from c: nothing     from b: (b, c)     from a: (a, b), (a, bc), (ab, c)
 //
-// so that no pair comes twice, and each comes after all the pairs that make its two sets. A set
-// keeps its cheapest plan, and the cheapest with each property that a later join could use.
+// so that no pair comes twice, and each comes after all the pairs that make its two sets.
 #pragma once
 
 #include "optimizer/cost/search_space.h"
@@ -15,5 +14,8 @@
 namespace crosswind {
 
 BestPlans search_bottom_up(SearchSpace& space);
+
+// Whether the simple edges alone give more pairs than that. It visits sets only, and so is quick.
+bool surely_has_more_pairs(const JoinGraph& graph, uint64_t pairs);
 
 }  // namespace crosswind

@@ -3,48 +3,61 @@
 #include <algorithm>
 #include <random>
 
-#include "optimizer/sideways/legality.h"
-
 namespace crosswind {
 namespace {
 
+using Rank = std::pair<double, double>;  // The least is joined first.
+using Judge = std::function<Rank(const JoinPair&)>;
+using Chooser = std::function<JoinChoice(const JoinPair&, const BestPlans&)>;
+
 struct Candidate {
-  std::pair<double, double> rank;  // The least is joined first.
-  JoinChoice choice;
+  Rank rank;
+  JoinPair pair;
+  size_t earlier = 0;  // Among the pieces.
+  size_t later = 0;
 };
 
-// Is given a legal step, the cost of its inputs, and the plans so far.
-using Judge = std::function<Candidate(const JoinStep&, double, const BestPlans&)>;
-
-BestPlans join_by_rank(SearchSpace& space, const Judge& judge) {
+BestPlans join_by_rank(SearchSpace& space, const Judge& judge, const Chooser& choose) {
   BestPlans best;
-  std::vector<RelationSet> pieces;
-  std::vector<Candidate> candidates;
-  const auto add_piece = [&](const RelationSet& piece, const JoinChoice& choice) {
-    best.emplace(piece, choice);
-    best.emplace(Goal(piece, choice.method.gives), choice);
-    for (const RelationSet& other : pieces) {
+  std::vector<RelationSet> pieces;    // Empty once it is a part of a later one.
+  std::vector<Candidate> candidates;  // A heap.
+  const auto comes_after = [](const Candidate& a, const Candidate& b) {
+    return std::tie(a.rank, a.later, a.earlier) > std::tie(b.rank, b.later, b.earlier);
+  };
+  const auto add_piece = [&](const RelationSet& piece) {
+    for (size_t other = 0; other < pieces.size(); ++other) {
       space.poll();
-      if (const std::optional<JoinStep> step = space.try_pair(other, piece)) {
-        candidates.push_back(judge(*step, best.at(other).cost + choice.cost, best));
+      if (const auto pair =
+              pieces[other].empty() ? std::nullopt : space.try_pair(pieces[other], piece)) {
+        candidates.push_back({judge(*pair), *pair, other, pieces.size()});
+        std::ranges::push_heap(candidates, comes_after);
       }
     }
     pieces.push_back(piece);
+    ++space.counters.groups;
   };
 
   for (const size_t relation : space.graph.all()) {
-    add_piece(RelationSet::of(relation), {});
+    add_piece(RelationSet::of(relation));
   }
   while (!candidates.empty()) {
-    const JoinChoice choice = std::ranges::min(candidates, {}, &Candidate::rank).choice;
-    const RelationSet joined = choice.left | choice.right;
-    std::erase_if(pieces, [&](const RelationSet& piece) { return joined.intersects(piece); });
+    std::ranges::pop_heap(candidates, comes_after);
+    const auto [rank, pair, earlier, later] = candidates.back();
+    candidates.pop_back();
+    if (pieces[earlier].empty() || pieces[later].empty()) {
+      continue;
+    }
+    const JoinChoice choice = choose(pair, best);
+    best.emplace(pair.left | pair.right, choice);
+    best.emplace(Goal(pair.left | pair.right, choice.method.gives), choice);
+    pieces[earlier] = pieces[later] = {};
     // A left-deep tree has only one piece that grows.
-    std::erase_if(candidates, [&](const Candidate& one) {
-      return space.left_deep || joined.intersects(one.choice.left | one.choice.right);
-    });
-    add_piece(joined, choice);
+    if (space.left_deep) {
+      candidates.clear();
+    }
+    add_piece(pair.left | pair.right);
   }
+  space.counters.bytes += bytes_of(best) + candidates.capacity() * sizeof(Candidate);
   return best;
 }
 
@@ -56,32 +69,39 @@ double last_of(const RelationSet& set) {
   return static_cast<double>(last);
 }
 
+Chooser cheapest_in(SearchSpace& space) { return std::bind_front(&SearchSpace::cheapest, &space); }
+
 }  // namespace
 
 BestPlans search_greedily(SearchSpace& space) {
-  return join_by_rank(space, [&](const JoinStep& step, double input_cost, const BestPlans& best) {
-    const JoinChoice choice = space.cheapest(step, input_cost, best);
-    return Candidate{{space.costs.rows(step.left | step.right), choice.cost}, choice};
-  });
+  const auto rank = [&](const JoinPair& pair) {
+    return Rank(space.sizes.rows(pair.left | pair.right),
+                space.sizes.input(pair.left).rows + space.sizes.input(pair.right).rows);
+  };
+  return join_by_rank(space, rank, cheapest_in(space));
 }
 
 BestPlans search_as_written(SearchSpace& space) {
-  return join_by_rank(space, [&](const JoinStep& step, double, const BestPlans&) {
-    const Side later = step.left.lowest() < step.right.lowest() ? Side::Right : Side::Left;
-    const auto allowed = space.alternatives(step);
-    const bool may_build_later = std::ranges::any_of(
-        allowed, [&](const Alternative& one) { return one.method.build == later; });
-    const RelationSet joined = step.left | step.right;
-    return Candidate{{joined.lowest(), last_of(joined)},
-                     {step.left, step.right, {may_build_later ? later : other(later)}}};
+  const auto rank = [](const JoinPair& pair) {
+    const RelationSet joined = pair.left | pair.right;
+    return Rank(joined.lowest(), last_of(joined));
+  };
+  return join_by_rank(space, rank, [&](const JoinPair& pair, const BestPlans& best) {
+    const Side later = pair.left.lowest() < pair.right.lowest() ? Side::Right : Side::Left;
+    const Alternative first =
+        std::ranges::min(space.alternatives(pair), {}, [&](const Alternative& one) {
+          return std::tuple(!one.method.takes_any_inputs(), one.method.algorithm,
+                            one.method.build != later, one.method.gives);
+        });
+    return over_best_inputs(pair, first, cost_in(best, pair.left) + cost_in(best, pair.right),
+                            best);
   });
 }
 
 BestPlans search_at_random(SearchSpace& space) {
   std::mt19937_64 random(space.seed);
-  return join_by_rank(space, [&](const JoinStep& step, double input_cost, const BestPlans& best) {
-    return Candidate{{random() >> 11, 0}, space.cheapest(step, input_cost, best)};
-  });
+  return join_by_rank(
+      space, [&](const JoinPair&) { return Rank(random() >> 11, 0); }, cheapest_in(space));
 }
 
 }  // namespace crosswind

@@ -1,88 +1,50 @@
-// The hash joins for a step, and what each costs once its inputs are in one place, in nanoseconds
-// of one thread.
+// The interface of a cost model. One serves one statement.
 //
-// A join's cost depends only on its two sets of relations, and a plan's is the sum over its joins.
-// That is what lets dynamic programming and branch and bound both find the true optimum.
+// A join's cost depends only on its two sets of relations and its technique, and a plan's is the
+// sum over its joins. That is what lets dynamic programming and branch and bound both find the
+// optimum.
 #pragma once
 
-#include <boost/container/static_vector.hpp>
-#include <boost/unordered/unordered_flat_map.hpp>
+#include <span>
 
-#include "optimizer/cost/network_cost.h"
-#include "optimizer/estimate/set_estimator.h"
+#include "core/strategy.h"
+#include "optimizer/cost/alternative.h"
+#include "optimizer/cost/join_sizes.h"
 
 namespace crosswind {
 
-struct LocalJoin {
-  Side build = Side::Right;
-  double cost = 0;     // Of this join alone.
-  double passing = 1;  // The share of probe rows that its filters leave.
-};
-
-// A partial grouping of a set's rows, which leaves a share of them for all joins above.
-struct AssumedGrouping {
-  RelationSet set;  // Empty if there is none.
-  double share = 1;
-};
-
-// For each row of the input.
-double grouping_cost(const Aggregate& aggregate, const RelationEstimate& input, double groups);
-
 class CostModel {
  public:
-  // `read_above` holds the columns that must be carried to the top of the joins.
-  CostModel(const JoinGraph& graph, SetEstimator& estimates, const ColumnSet& read_above,
-            bool counts_on_filters = true);
+  virtual ~CostModel() = default;
 
-  boost::container::static_vector<LocalJoin, 2> hash_joins(const JoinStep& step);
-  // No plan for the set costs less.
-  double lower_bound(const RelationSet& set);
-  // Before a grouping of this very set.
-  double rows(const RelationSet& set) { return output(set).rows; }
-  // What the set gives the next join, before that one's filters.
-  Traffic traffic(const RelationSet& set);
-
-  void assume_grouping(const AssumedGrouping& grouping) { grouping_ = grouping; }
-  // Whether joining the two would leave no place for the assumed grouping.
-  bool splits_grouping(const RelationSet& a, const RelationSet& b) const;
-
- private:
-  struct Input {
-    double rows = 0;
-    double width = 0;     // In words.
-    size_t largest = 0;   // The relation that streams through its joins, and keeps its order.
-    double own_work = 0;  // Of a single relation: what a join filter could save inside it.
-    double ungrouped_rows = 0;
-  };
-  // A join's keys, seen from one choice of build side.
-  struct Keys {
-    double selectivity = 1;
-    double distinct = 1;  // In the build.
-    double span = 1;      // The possible keys, if they were packed into one integer.
-    bool duplicates = false;
-    bool build_sorted = false;
-    bool probe_sorted = false;
-    double filter_cost = 0;  // For each probe row.
-    double passing = 1;      // The share of probe rows that the join filters leave.
-  };
-
-  Input ungrouped(const RelationSet& set);
-  Input input(const RelationSet& set);
-  Input output(const RelationSet& set) {
-    return set == grouping_.set ? ungrouped(set) : input(set);
+  // Fills in the cost of each way to do the join: finite, and not negative. Of two that cost the
+  // same, the searches take the earlier.
+  virtual void price(const SizedJoin& join, std::span<LocalJoin> ways) const = 0;
+  // For each row of the input.
+  virtual double grouping(const Aggregate& /*aggregate*/, const RelationEstimate& /*input*/,
+                          double /*groups*/) const {
+    return 0;
   }
-  double width(const RelationSet& set) const;
-  Keys keys_of(const JoinStep& step, Side side, const Input& build, const Input& probe);
-  TermId narrowest(const JoinStep::Key& key, TermId own, const RelationSet& set) const;
-  LocalJoin hash_join(const JoinStep& step, Side side, const Input& build, const Input& probe,
-                      const Input& output);
 
-  const JoinGraph& graph_;
-  SetEstimator& estimates_;
-  std::vector<double> carried_widths_;  // By relation.
-  std::vector<bool> filterable_;        // By term.
-  boost::unordered_flat_map<RelationSet, Input> inputs_;
-  AssumedGrouping grouping_;
+  // Whether its costs are nanoseconds of one thread. Only then are sorts and exchanges added to
+  // them, and only then is it worth keeping a plan for its order or distribution.
+  virtual bool is_time() const { return false; }
+  virtual double sort(double /*rows*/, double /*width*/) const { return 0; }
+
+  // No way to do the join costs less, and no plan for a set of several relations. The closer these
+  // are, the less a search has to price. If either is too high, it misses the optimum.
+  virtual double least_join(const JoinFlow& /*left*/, const JoinFlow& /*right*/,
+                            const JoinFlow& /*output*/) const {
+    return 0;
+  }
+  virtual double least_plan(const JoinFlow& /*output*/) const { return 0; }
 };
+
+using CostModelFactory = std::function<std::unique_ptr<CostModel>(const Settings&)>;
+
+extern const StrategySetting<CostModelFactory> kCostModel;
+
+// The one that the settings name. A plug-in's costs are checked, and its failures carry its name.
+std::unique_ptr<CostModel> make_cost_model(const Settings& settings);
 
 }  // namespace crosswind

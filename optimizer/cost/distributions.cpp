@@ -1,8 +1,8 @@
 #include "optimizer/cost/distributions.h"
 
 #include <algorithm>
-#include <boost/pending/disjoint_sets.hpp>
 
+#include "optimizer/cost/orders.h"
 #include "optimizer/sideways/legality.h"
 #include "plan/workers.h"
 
@@ -24,53 +24,23 @@ struct Distributions::Meeting {
 };
 
 Distributions::Distributions(const JoinGraph& graph, const SetEstimator& estimates,
-                             const std::vector<Placed>& relations, const NetworkCost& network)
-    : graph_(graph), network_(network), readers_(graph.terms.size()), properties_(1) {
-  find_keys();
-  for (const size_t relation : graph.all()) {
+                             const CostModel& model, const std::vector<Placed>& relations,
+                             const NetworkCost& network)
+    : graph_(graph), network_(network), model_(model), keys_(graph), properties_(1) {
+  for (const size_t relation : model.is_time() ? graph.all() : RelationSet()) {
     const Spread spread = relations[relation].spread();
     divided_ |= spread == Spread::Divided ? RelationSet::of(relation) : RelationSet();
     single_ |= spread == Spread::Single ? RelationSet::of(relation) : RelationSet();
     add_hashing_of(relation, relations[relation].hashing);
   }
   // It takes a third relation for one join to leave its rows as another needs them.
-  for (TermId term = 0; term < keys_.size(); ++term) {
-    if (readers_[keys_[term]].size() > 2 && network.spreads_evenly(estimates.term(term).distinct)) {
-      if (Hashed* hashed = hashed_on({keys_[term]}, 1)) {
+  for (TermId term = 0; term < graph.terms.size(); ++term) {
+    if (keys_.readers(keys_.of(term)).size() > 2 &&
+        network.spreads_evenly(estimates.term(term).distinct)) {
+      if (Hashed* hashed = hashed_on({keys_.of(term)}, 1)) {
         hashed->enforceable = true;
       }
     }
-  }
-}
-
-void Distributions::find_keys() {
-  const std::vector<Term>& terms = graph_.terms;
-  boost::disjoint_sets_with_storage<> sets(terms.size());
-  const auto equate_sides = [&](const std::vector<Condition>& conditions) {
-    for (const Condition& condition : conditions) {
-      if (condition.sides) {
-        const auto [left, right] = *condition.sides;
-        sets.union_set(left, right);
-        for (TermId term = 0; term < terms.size(); ++term) {
-          if (same(terms[term].expression, terms[left].expression) ||
-              same(terms[term].expression, terms[right].expression)) {
-            sets.union_set(term, left);
-          }
-        }
-      }
-    }
-  };
-  equate_sides(graph_.conditions);
-  for (const NonInnerJoin& join : graph_.non_inner_joins) {
-    equate_sides(join.conditions);
-  }
-  for (const EquivalenceClass& equal : graph_.classes) {
-    for (const TermId member : equal.members) {
-      sets.union_set(member, equal.members[0]);
-    }
-  }
-  for (TermId term = 0; term < terms.size(); ++term) {
-    readers_[keys_.emplace_back(sets.find_set(term))] |= terms[term].relations;
   }
 }
 
@@ -82,7 +52,7 @@ void Distributions::add_hashing_of(size_t relation, const Hashing& hashing) {
     if (term == graph_.terms.end()) {
       return;
     }
-    keys.push_back(keys_[term - graph_.terms.begin()]);
+    keys.push_back(keys_.of(term - graph_.terms.begin()));
   }
   if (Hashed* hashed = keys.empty() ? nullptr : hashed_on(keys, hashing.shards)) {
     hashed->lying |= RelationSet::of(relation);
@@ -110,10 +80,10 @@ Distributions::Facts Distributions::facts(const RelationSet& set) {
   for (Property property = 1; property < property_count(); ++property) {
     const auto& [keys, shards, lying, enforceable] = properties_[property];
     facts.attainable[property] =
-        set.intersects(lying) ||
-        (enforceable && facts.spread == Spread::Divided && (set & readers_[keys[0]]).size() > 1);
+        set.intersects(lying) || (enforceable && facts.spread == Spread::Divided &&
+                                  (set & keys_.readers(keys[0])).size() > 1);
     facts.useful[property] =
-        std::ranges::none_of(keys, [&](Key key) { return set.contains_all(readers_[key]); });
+        std::ranges::none_of(keys, [&](Key key) { return set.contains_all(keys_.readers(key)); });
   }
   return facts;
 }
@@ -125,31 +95,41 @@ bool Distributions::is_hashable(const JoinStep::Key& key) const {
 
 size_t Distributions::key_for(Property property, const JoinStep& step) const {
   const auto found = std::ranges::find_if(step.keys, [&](const JoinStep::Key& key) {
-    return keys_[key.left] == properties_[property].keys[0] && is_hashable(key);
+    return keys_.of(key.left) == properties_[property].keys[0] && is_hashable(key);
   });
   return found - step.keys.begin();
 }
 
-void Distributions::add_alternatives(const JoinStep& step, const LocalJoin& join, CostModel& costs,
+PropertySet Distributions::offered(const RelationSet& set) {
+  const Facts known = facts(set);
+  return known.spread == Spread::Divided ? known.attainable & known.useful : PropertySet();
+}
+
+void Distributions::add_alternatives(const SizedJoin& sized, const LocalJoin& way,
                                      std::vector<Alternative>& found) {
+  const JoinStep& step = sized.step;
+  LocalJoin join = way;
+  join.cost +=
+      sorting_cost(model_, sized, way, Side::Left) + sorting_cost(model_, sized, way, Side::Right);
   const Facts joined = facts(step.left | step.right);
   if (joined.spread != Spread::Divided) {
-    found.push_back({{join.build}, join.cost});
+    found.push_back({{join.technique}, join.cost});
     return;
   }
-  Meeting meeting{step,
-                  join,
-                  {{{facts(step.left), costs.traffic(step.left)},
-                    {facts(step.right), costs.traffic(step.right)}}},
-                  step.kind() == JoinKind::Full ? PropertySet() : joined.useful};
+  Meeting meeting{
+      step,
+      join,
+      {{{facts(step.left), {sized.left.rows, sized.left.width}},
+        {facts(step.right), {sized.right.rows, sized.right.width}}}},
+      step.kind() == JoinKind::Full ? PropertySet() : joined.attainable & joined.useful};
 
-  double least = network_.idle_for(costs.rows(step.left | step.right));
+  double least = network_.idle_for(sized.output.rows);
   for (const auto& [facts, traffic] : meeting.inputs) {
     least += facts.spread == Spread::Divided ? network_.gather(traffic) : 0;
   }
   least = std::min({least, add_broadcast(meeting, Side::Left, found),
                     add_broadcast(meeting, Side::Right, found), add_hashes(meeting, found)});
-  found.push_back({{join.build}, join.cost + least});
+  found.push_back({{join.technique}, join.cost + least});
 }
 
 // The other input stays, and so keeps any property. Gives the cost of moving.
@@ -160,15 +140,14 @@ double Distributions::add_broadcast(const Meeting& meeting, Side copied,
     return kInfiniteCost;
   }
   const bool moves = meeting[copied].facts.spread != Spread::Copied;
-  const bool is_built = copied == meeting.join.build;
+  const bool is_built = copied == meeting.join.technique.build;
   const double cost = moves ? network_.broadcast(meeting[copied].traffic) : 0;
   const PropertySet kept = is_built || !moves ? staying.attainable & meeting.useful : PropertySet();
   for (Property property = 1; property < property_count(); ++property) {
     if (kept[property]) {
-      Method method{.build = meeting.join.build,
-                    .gives = property,
-                    .movement = is_built ? Movement::Kind::BroadcastBuild : Movement::Kind::Open};
-      (copied == Side::Left ? method.right : method.left) = property;
+      Method method{meeting.join.technique};
+      method.needs(other(copied)) = method.gives = property;
+      method.movement = is_built ? Movement::Kind::BroadcastBuild : Movement::Kind::Open;
       found.push_back({method, meeting.join.cost + cost});
     }
   }
@@ -180,15 +159,15 @@ double Distributions::add_broadcast(const Meeting& meeting, Side copied,
 double Distributions::add_hashes(const Meeting& meeting, std::vector<Alternative>& found) const {
   boost::container::small_vector<Key, 4> keys;
   for (const JoinStep::Key& key : meeting.step.keys) {
-    if (is_hashable(key)) {
-      keys.push_back(keys_[key.left]);
+    if (meeting.join.technique.algorithm != JoinAlgorithm::NestedLoops && is_hashable(key)) {
+      keys.push_back(keys_.of(key.left));
     }
   }
   const auto enforcer = [&](Side side) {
     const auto& [facts, traffic] = meeting[side];
-    const double passing = side == meeting.join.build ? 1 : meeting.join.passing;
-    return facts.spread == Spread::Copied ? 0
-                                          : network_.hash({traffic.rows * passing, traffic.width});
+    return facts.spread == Spread::Copied
+               ? 0
+               : network_.hash({traffic.rows * meeting.join.passing_of(side), traffic.width});
   };
   const double left = enforcer(Side::Left);
   const double right = enforcer(Side::Right);
@@ -200,7 +179,7 @@ double Distributions::add_hashes(const Meeting& meeting, std::vector<Alternative
     const Property gives = meeting.useful[property] ? property : kNoProperty;
     const auto add_if = [&](bool possible, Property of_left, Property of_right, double cost) {
       if (possible) {
-        found.push_back({{meeting.join.build, of_left, of_right, gives, Movement::Kind::Hash},
+        found.push_back({{meeting.join.technique, of_left, of_right, gives, Movement::Kind::Hash},
                          meeting.join.cost + cost});
       }
     };

@@ -6,37 +6,32 @@
 //
 //   broadcast customer   needs orders hashed on the order key, and gives that
 //   the cheapest way     needs nothing and gives nothing
-//
-// Terms that any join equates count as one key. After an outer join that can be too hopeful, which
-// is safe: optimizer/distribute/ adds whichever exchanges a plan turns out to need.
 #pragma once
 
-#include <bitset>
 #include <boost/unordered/unordered_flat_map.hpp>
 
-#include "optimizer/cost/alternative.h"
-#include "optimizer/cost/cost_model.h"
+#include "optimizer/cost/network_cost.h"
+#include "optimizer/cost/physical_properties.h"
 #include "optimizer/distribute/distribution.h"
+#include "optimizer/graph/join_keys.h"
 
 namespace crosswind {
 
-class Distributions {
+class Distributions : public PhysicalProperties {
  public:
   // `relations` says where the rows of each of the graph's relations lie by themselves.
-  Distributions(const JoinGraph& graph, const SetEstimator& estimates,
+  Distributions(const JoinGraph& graph, const SetEstimator& estimates, const CostModel& model,
                 const std::vector<Placed>& relations, const NetworkCost& network);
 
-  // Appends the ways to feed one hash join. Exactly one takes any inputs and gives no property.
-  void add_alternatives(const JoinStep& step, const LocalJoin& join, CostModel& costs,
-                        std::vector<Alternative>& found);
+  PropertySet offered(const RelationSet& set) override;
+  void add_alternatives(const SizedJoin& join, const LocalJoin& way,
+                        std::vector<Alternative>& found) override;
+
   // The position of the step's key by which it gives the property when it hashes.
   size_t key_for(Property property, const JoinStep& step) const;
 
  private:
-  // With kNoProperty. Any further ones go unused, which bounds the plans kept for a set.
-  static constexpr size_t kMostProperties = 64;
-  using PropertySet = std::bitset<kMostProperties>;
-  using Key = TermId;  // The one that stands for all that are equated with it.
+  using Key = JoinKeys::Key;
 
   struct Hashed {
     std::vector<Key> keys;
@@ -53,7 +48,6 @@ class Distributions {
   struct Meeting;
 
   Property property_count() const { return static_cast<Property>(properties_.size()); }
-  void find_keys();
   void add_hashing_of(size_t relation, const Hashing& hashing);
   Hashed* hashed_on(const std::vector<Key>& keys, uint32_t shards);
   Facts facts(const RelationSet& set);
@@ -63,9 +57,9 @@ class Distributions {
 
   const JoinGraph& graph_;
   NetworkCost network_;
-  std::vector<Key> keys_;             // By term.
-  std::vector<RelationSet> readers_;  // By key: the relations of its terms.
-  std::vector<Hashed> properties_;    // By property.
+  const CostModel& model_;
+  JoinKeys keys_;
+  std::vector<Hashed> properties_;  // By property.
   RelationSet divided_;
   RelationSet single_;
   boost::unordered_flat_map<RelationSet, Facts> facts_;

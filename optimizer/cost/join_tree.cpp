@@ -1,5 +1,7 @@
 #include "optimizer/cost/join_tree.h"
 
+#include "plan/ordering.h"
+
 namespace crosswind {
 namespace {
 
@@ -11,8 +13,12 @@ ExprList predicates_of(const JoinStep::Conditions& conditions) {
   return predicates;
 }
 
-HashJoin hash_join_for(const JoinStep& step, Side build, const JoinGraph& graph) {
-  HashJoin join{.kind = step.kind(), .build = build, .residual = predicates_of(step.residual)};
+PhysicalJoin join_for(const JoinStep& step, JoinAlgorithm algorithm, Side build,
+                      const JoinGraph& graph) {
+  PhysicalJoin join{.kind = step.kind(),
+                    .build = build,
+                    .residual = predicates_of(step.residual),
+                    .algorithm = algorithm};
   for (const JoinStep::Key& key : step.keys) {
     join.keys.push_back(
         {graph.terms[key.left].expression, graph.terms[key.right].expression, key.nulls});
@@ -20,7 +26,18 @@ HashJoin hash_join_for(const JoinStep& step, Side build, const JoinGraph& graph)
   if (step.non_inner != nullptr) {
     join.mark = step.non_inner->join.mark;
   }
+  if (algorithm == JoinAlgorithm::NestedLoops) {
+    join.residual = predicates_of(join);
+    join.keys.clear();
+  }
   return join;
+}
+
+// The enforcer of an order.
+NodePtr sorted_on(const Expr& column, const NodePtr& input) {
+  return ascending_columns(*input).contains(column.column)
+             ? input
+             : make_node(Sort{{{{column.column, column.type}}}}, {input}, input->estimate);
 }
 
 }  // namespace
@@ -34,21 +51,29 @@ NodePtr make_join_tree(const Goal& goal, const BestPlans& best, SearchSpace& spa
   }
   const auto& [left, right, method, cost] = best.at(goal);
   std::array<Goal, 2> goals{{{left, method.left}, {right, method.right}}};
-  JoinStep step = *space.graph.step(left, right);
-  const bool turns = step.kind() == JoinKind::Inner && method.build == Side::Left;
+  JoinPair pair = *space.graph.pair(left, right);
+  const bool turns = pair.kind() == JoinKind::Inner && method.build == Side::Left;
   if (turns) {
-    step = *space.graph.step(right, left);
+    std::swap(pair.left, pair.right);
     std::swap(goals[0], goals[1]);
   }
-  HashJoin join = hash_join_for(step, turns ? Side::Right : method.build, space.graph);
-  if (goal.property != kNoProperty) {
+  JoinStep step = space.graph.step(pair);
+  std::rotate(step.keys.begin(), step.keys.begin() + method.key,
+              step.keys.begin() + std::min<size_t>(method.key + 1, step.keys.size()));
+  PhysicalJoin join =
+      join_for(step, method.algorithm, turns ? Side::Right : method.build, space.graph);
+  if (goal.property != kNoProperty && space.distributions) {
     const bool hashes = method.movement == Movement::Kind::Hash;
     join.movement = {method.movement,
                      hashes ? space.distributions->key_for(goal.property, step) : 0};
   }
   std::vector inputs{make_join_tree(goals[0], best, space, estimator),
                      make_join_tree(goals[1], best, space, estimator)};
-  const Estimate estimate{space.costs.rows(set)};
+  // A Sort would gather the rows of all workers, so there the join is left to order them itself.
+  if (method.algorithm == JoinAlgorithm::Merge && !space.distributions) {
+    inputs = {sorted_on(*join.keys[0].left, inputs[0]), sorted_on(*join.keys[0].right, inputs[1])};
+  }
+  const Estimate estimate{space.sizes.output(set).rows};
   if (step.filters.empty()) {
     return make_node(std::move(join), std::move(inputs), estimate);
   }

@@ -153,7 +153,7 @@ class Distributor {
   }
 
   Placed place_over(const NodePtr& node, std::vector<Placed> inputs, const ColumnSet& read) {
-    if (node->as<HashJoin>()) {
+    if (node->as<PhysicalJoin>()) {
       return place_join(*node, std::move(inputs[0]), std::move(inputs[1]), read, context_);
     }
     if (node->as<UnionAll>()) {

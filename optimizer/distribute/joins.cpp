@@ -50,7 +50,7 @@ double most_rows(const NodePtr& node, PlanAnalysis& analysis) {
   if (const auto* scan = node->as<Scan>()) {
     return static_cast<double>(scan->table->version->rows());
   }
-  if (const auto* join = node->as<HashJoin>()) {
+  if (const auto* join = node->as<PhysicalJoin>()) {
     const bool adds_no_rows = !passes_on_right(join->kind) ||
                               (join->kind != JoinKind::Full &&
                                analysis.matches_at_most_one(node->inputs[1], predicates_of(*join)));
@@ -66,7 +66,7 @@ class JoinPlacement {
   JoinPlacement(const Node& node, Placed left, Placed right, const ColumnSet& read,
                 const JoinContext& context)
       : node_(node),
-        join_(*node.as<HashJoin>()),
+        join_(*node.as<PhysicalJoin>()),
         context_(context),
         left_{.original = node.inputs[0],
               .placed = std::move(left),
@@ -319,7 +319,7 @@ class JoinPlacement {
   }
 
   const Node& node_;
-  const HashJoin& join_;
+  const PhysicalJoin& join_;
   const JoinContext& context_;
   Input left_;
   Input right_;

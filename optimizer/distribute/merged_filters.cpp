@@ -25,10 +25,10 @@ class FilterMarker {
     const auto below = [&](const NodePtr& input) {
       return mark(input, exchanges_above + (moves ? 1 : 0));
     };
-    if (!node->as<HashJoin>()) {
+    if (!node->as<PhysicalJoin>()) {
       return rewrite::map_inputs(node, below);
     }
-    HashJoin join = *node->as<HashJoin>();
+    PhysicalJoin join = *node->as<PhysicalJoin>();
     for (const JoinFilterSource& source : join.join_filters) {
       depths_[source.id] = exchanges_above;
     }

@@ -139,7 +139,7 @@ class Derivation {
     return estimate_join_output(join, size_of(join), input(0), input(1));
   }
 
-  RelationEstimate operator()(const HashJoin& hash_join) const {
+  RelationEstimate operator()(const PhysicalJoin& hash_join) const {
     const Join join{hash_join.kind, predicates_of(hash_join), hash_join.mark};
     const bool pads = passes_on_right(join.kind) && join.kind != JoinKind::Inner;
     JoinSize size = pads ? size_of(join) : JoinSize{};

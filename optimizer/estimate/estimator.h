@@ -18,7 +18,7 @@ class Estimator {
   // It may be rewritten in place meanwhile.
   explicit Estimator(const Plan& plan) : plan_(plan) {}
 
-  // Before join filters. A HashJoin keeps the number of rows that the planner gave it. The
+  // Before join filters. A PhysicalJoin keeps the number of rows that the planner gave it. The
   // reference lasts as long as the estimator.
   const RelationEstimate& estimate(const NodePtr& node);
   double rows(const NodePtr& node) { return estimate(node).rows; }

@@ -25,7 +25,10 @@ void copy_columns(const RelationEstimate& from, const ColumnSet& columns, Relati
 
 }  // namespace
 
-SetEstimator::SetEstimator(const JoinGraph& graph, Estimator& estimator) : graph_(graph) {
+SetEstimator::SetEstimator(const JoinGraph& graph, Estimator& estimator)
+    : graph_(graph),
+      paired_(graph.relations.size()),
+      pair_logarithms_(paired_.size() * paired_.size()) {
   for (const auto& [node, filters] : graph.relations) {
     const RelationEstimate& input = estimator.estimate(node);
     relations_.push_back(filters.empty() ? input : estimator.filters().filter(filters, input));
@@ -39,6 +42,7 @@ SetEstimator::SetEstimator(const JoinGraph& graph, Estimator& estimator) : graph
     }
     terms_.push_back(product.values_of(expression));
   }
+  add_classes();
   add_corrections();
   add_reach_factors();
   add_reductions();
@@ -49,14 +53,49 @@ double SetEstimator::rows(const RelationSet& set) {
   return std::clamp(std::exp(set_logarithm(set)), 1.0, kMostRows);
 }
 
+void SetEstimator::override_rows(const RelationSet& set, double rows) {
+  if (set.size() == 1) {
+    RelationEstimate& relation = relations_[set.lowest()];
+    relation.thin(rows / relation.rows);
+    relation.set_rows(rows);
+    row_logarithms_[set.lowest()] = logarithm(relation.rows);
+  } else {
+    add_factor({set, logarithm(rows) - set_logarithm(set)});
+  }
+}
+
+void SetEstimator::add_factor(const Factor& factor) {
+  if (factor.needs.size() != 2) {
+    factors_.push_back(factor);
+    return;
+  }
+  const RelationSet lower = RelationSet::of(factor.needs.lowest());
+  const size_t higher = (factor.needs - lower).lowest();
+  paired_[higher] |= lower;
+  pair_logarithms_[higher * paired_.size() + lower.lowest()] += factor.logarithm;
+}
+
+void SetEstimator::add_classes() {
+  for (const EquivalenceClass& equal : graph_.classes) {
+    if (equal.members.size() == 2) {
+      add_factor({equal.relations, class_logarithm(equal, equal.relations)});
+    } else {
+      large_classes_.push_back(&equal);
+    }
+  }
+}
+
 double SetEstimator::set_logarithm(const RelationSet& set) {
   double sum = 0;
   for (const size_t relation : set) {
     sum += row_logarithms_[relation];
+    for (const size_t lower : paired_[relation] & set) {
+      sum += pair_logarithms_[relation * paired_.size() + lower];
+    }
   }
-  for (const EquivalenceClass& equal : graph_.classes) {
-    if (equal.relations.intersects(set)) {
-      sum += class_logarithm(equal, set);
+  for (const EquivalenceClass* equal : large_classes_) {
+    if (equal->relations.intersects(set)) {
+      sum += class_logarithm(*equal, set);
     }
   }
   const Correction* last = nullptr;
@@ -173,7 +212,7 @@ void SetEstimator::add_reach_factors() {
       if (other) {
         const double lift =
             equality_selectivity(terms_[*other], *reached) / equality(*other, column);
-        factors_.push_back(
+        add_factor(
             {relations_of(partner) | relations_of(key) | relations_of(*other), logarithm(lift)});
       }
     }
@@ -234,13 +273,13 @@ void SetEstimator::add_joins_and_conditions(FilterEstimator& filters) {
   for (const auto& [needs, join, predicates] : pending) {
     const ColumnSet read = columns_of(predicates);
     if (join == nullptr) {
-      factors_.push_back({needs, logarithm(filters.selectivity(predicates, joined(needs, read)))});
+      add_factor({needs, logarithm(filters.selectivity(predicates, joined(needs, read)))});
       continue;
     }
     const RelationEstimate left = joined(join->left, read);
     const RelationEstimate right = joined(join->right, read);
     const JoinSize size = estimate_join_size(join->join, left, right, filters);
-    factors_.push_back({needs, logarithm(size.rows / left.rows) - set_logarithm(join->right)});
+    add_factor({needs, logarithm(size.rows / left.rows) - set_logarithm(join->right)});
     paddings_.push_back({join, size});
   }
 }

@@ -20,6 +20,9 @@ class SetEstimator {
   SetEstimator(const JoinGraph& graph, Estimator& estimator);
 
   double rows(const RelationSet& set);
+  // Makes that the set's estimate, and scales those of its supersets alike. Smaller sets must come
+  // first, and all before any search.
+  void override_rows(const RelationSet& set, double rows);
 
   // After the relation's own filters.
   const RelationEstimate& relation(size_t relation) const { return relations_[relation]; }
@@ -51,6 +54,8 @@ class SetEstimator {
     JoinSize size;
   };
 
+  void add_factor(const Factor& factor);
+  void add_classes();
   void add_corrections();
   void add_reach_factors();
   void add_reductions();
@@ -64,7 +69,11 @@ class SetEstimator {
   std::vector<RelationEstimate> relations_;
   std::vector<double> row_logarithms_;
   std::vector<ColumnEstimate> terms_;
+  // The factors of two relations are summed in a matrix, since a dense graph has thousands.
+  std::vector<RelationSet> paired_;  // By relation: the lower ones that it has such a factor with.
+  std::vector<double> pair_logarithms_;  // By the higher relation, and then the lower.
   std::vector<Factor> factors_;
+  std::vector<const EquivalenceClass*> large_classes_;
   std::vector<Correction> corrections_;
   std::vector<std::vector<Reduction>> reductions_;  // By relation, the fewest rows first.
   std::vector<Padding> paddings_;

@@ -38,13 +38,14 @@ class GraphBuilder {
   explicit GraphBuilder(std::vector<Relation> relations) : graph_(std::move(relations)) {}
 
   JoinGraph build(const NodePtr& tree) && {
-    scopes_.push_back(add(tree).scope);
+    const Scope outermost = add(tree).scope;
+    graph_.scopes.push_back(outermost);
     for (WrittenJoin& join : joins_) {
       graph_.add_edge(join.reordered.left, join.reordered.right);
       graph_.non_inner_joins.push_back(std::move(join.reordered));
     }
     add_classes();
-    add_cross_products(graph_, std::move(scopes_));
+    add_cross_products(graph_);
     return std::move(graph_);
   }
 
@@ -112,9 +113,9 @@ class GraphBuilder {
     for (const size_t relation : padded) {
       padded_by_[relation] |= needs;
     }
-    scopes_.push_back(right.scope);
+    graph_.scopes.push_back(right.scope);
     if (full) {
-      scopes_.push_back(std::exchange(left.scope, {needs}));
+      graph_.scopes.push_back(std::exchange(left.scope, {needs}));
       left.pinned = {};
     }
     left.relations |= right.relations;
@@ -264,7 +265,6 @@ class GraphBuilder {
   // For each relation, what is needed by the joins so far that pad or hide it.
   std::vector<RelationSet> padded_by_;
   std::vector<WrittenJoin> joins_;
-  std::vector<Scope> scopes_;
   ExprList equalities_;  // That go into classes.
 };
 

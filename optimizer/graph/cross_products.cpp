@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/pending/disjoint_sets.hpp>
+#include <functional>
 
 namespace crosswind {
 namespace {
@@ -70,10 +71,10 @@ void link(const Scope& scope, const RelationSet& wanted, JoinGraph& graph, Compo
 
 }  // namespace
 
-void add_cross_products(JoinGraph& graph, std::vector<Scope> scopes) {
+void add_cross_products(JoinGraph& graph) {
   Components components(graph);
   const std::vector<Edge> hyperedges = graph.hyperedges();
-  for (Scope& scope : scopes) {
+  for (Scope& scope : graph.scopes) {
     std::ranges::sort(scope, {}, [&](const RelationSet& input) {
       return graph.relations[input.lowest()].node->estimate.rows;
     });
@@ -82,6 +83,16 @@ void add_cross_products(JoinGraph& graph, std::vector<Scope> scopes) {
       link(scope, edge.left, graph, components);
     }
     link(scope, graph.all(), graph, components);
+  }
+}
+
+void allow_cross_product(JoinGraph& graph, const RelationSet& a, const RelationSet& b) {
+  for (const Scope& scope : graph.scopes) {
+    const auto in_a = std::ranges::find_if(scope, std::bind_front(&RelationSet::contains_all, a));
+    const auto in_b = std::ranges::find_if(scope, std::bind_front(&RelationSet::contains_all, b));
+    if (in_a != scope.end() && in_b != scope.end() && !graph.pair(a, b)) {
+      graph.add_edge(*in_a, *in_b);
+    }
   }
 }
 

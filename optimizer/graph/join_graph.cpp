@@ -6,9 +6,9 @@ namespace crosswind {
 namespace {
 
 // Whether this join is the first to have all of `needs`.
-bool completes(const JoinStep& step, const RelationSet& needs) {
-  return needs.intersects(step.left) && needs.intersects(step.right) &&
-         (step.left | step.right).contains_all(needs);
+bool completes(const JoinPair& pair, const RelationSet& needs) {
+  return needs.intersects(pair.left) && needs.intersects(pair.right) &&
+         (pair.left | pair.right).contains_all(needs);
 }
 
 bool obeys(const RelationSet& set, const std::vector<ConflictRule>& rules) {
@@ -32,15 +32,18 @@ void JoinGraph::add_edge(const RelationSet& left, const RelationSet& right) {
   }
 }
 
-std::optional<JoinStep> JoinGraph::step(const RelationSet& a, const RelationSet& b) const {
-  std::optional<JoinStep> step = JoinStep{a, b};
-  if (!connects(a, b) || !find_operator(*step)) {
-    step.reset();
-    return step;
-  }
-  if (step->non_inner != nullptr) {
-    for (const Condition& condition : step->non_inner->conditions) {
-      add_condition(condition, *step);
+std::optional<JoinPair> JoinGraph::pair(const RelationSet& a, const RelationSet& b) const {
+  JoinPair pair{a, b};
+  return connects(a, b) && find_operator(pair) ? std::optional(pair) : std::nullopt;
+}
+
+JoinStep JoinGraph::step(const JoinPair& pair) const {
+  const RelationSet& a = pair.left;
+  const RelationSet& b = pair.right;
+  JoinStep step{pair};
+  if (step.non_inner != nullptr) {
+    for (const Condition& condition : step.non_inner->conditions) {
+      add_condition(condition, step);
     }
   }
   for (const EquivalenceClass& equal : classes) {
@@ -50,17 +53,17 @@ std::optional<JoinStep> JoinGraph::step(const RelationSet& a, const RelationSet&
         return *std::ranges::find_if(
             equal.members, [&](TermId member) { return set.intersects(terms[member].relations); });
       };
-      step->keys.push_back({member_in(a), member_in(b), NullMatch::Never, &equal});
+      step.keys.push_back({member_in(a), member_in(b), NullMatch::Never, &equal});
     }
   }
   for (const Condition& condition : conditions) {
-    if (!completes(*step, condition.needs)) {
+    if (!completes(step, condition.needs)) {
       continue;
     }
-    if (step->non_inner != nullptr) {
-      step->filters.push_back(&condition);
+    if (step.non_inner != nullptr) {
+      step.filters.push_back(&condition);
     } else {
-      add_condition(condition, *step);
+      add_condition(condition, step);
     }
   }
   return step;
@@ -77,20 +80,20 @@ bool JoinGraph::connects(const RelationSet& a, const RelationSet& b) const {
   });
 }
 
-// Notes the non-inner join that the step completes, if any. False if it cannot be applied here.
-bool JoinGraph::find_operator(JoinStep& step) const {
+// Notes the non-inner join that the pair completes, if any. False if it cannot be applied here.
+bool JoinGraph::find_operator(JoinPair& pair) const {
   for (const NonInnerJoin& join : non_inner_joins) {
-    if (!completes(step, join.needs())) {
+    if (!completes(pair, join.needs())) {
       continue;
     }
-    if (step.left.contains_all(join.right)) {
-      std::swap(step.left, step.right);
+    if (pair.left.contains_all(join.right)) {
+      std::swap(pair.left, pair.right);
     }
-    if (step.non_inner != nullptr || !step.left.contains_all(join.left) ||
-        !step.right.contains_all(join.right) || !obeys(step.left | step.right, join.rules)) {
+    if (pair.non_inner != nullptr || !pair.left.contains_all(join.left) ||
+        !pair.right.contains_all(join.right) || !obeys(pair.left | pair.right, join.rules)) {
       return false;
     }
-    step.non_inner = &join;
+    pair.non_inner = &join;
   }
   return true;
 }

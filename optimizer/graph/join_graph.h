@@ -68,9 +68,25 @@ struct Edge {
   RelationSet right;
 };
 
-// What joining two sets has to do. It points into the graph.
-struct JoinStep {
+// Two sets that may be joined, in the order that the kind of join requires. It points into the
+// graph.
+struct JoinPair {
+  JoinKind kind() const { return non_inner != nullptr ? non_inner->join.kind : JoinKind::Inner; }
+  const RelationSet& input(Side side) const { return side == Side::Left ? left : right; }
+  bool can_build(Side side) const {
+    return side == Side::Right || (kind() != JoinKind::Mark && kind() != JoinKind::Single);
+  }
+
+  RelationSet left;
+  RelationSet right;
+  const NonInnerJoin* non_inner = nullptr;
+};
+
+// What joining them has to do.
+struct JoinStep : JoinPair {
   struct Key {
+    TermId term(Side side) const { return side == Side::Left ? left : right; }
+
     TermId left = 0;
     TermId right = 0;
     NullMatch nulls = NullMatch::Never;
@@ -78,15 +94,14 @@ struct JoinStep {
   };
   using Conditions = boost::container::small_vector<const Condition*, 4>;
 
-  RelationSet left;
-  RelationSet right;
-  const NonInnerJoin* non_inner = nullptr;
   boost::container::small_vector<Key, 4> keys;
   Conditions residual;
   Conditions filters;  // On the output of a non-inner join.
-
-  JoinKind kind() const { return non_inner != nullptr ? non_inner->join.kind : JoinKind::Inner; }
 };
+
+// What may be inner-joined in any order: the inputs of a block of inner joins, each a relation or a
+// full join. The whole tree has one, and so has each input that a non-inner join pads or hides.
+using Scope = std::vector<RelationSet>;
 
 class JoinGraph {
  public:
@@ -95,6 +110,7 @@ class JoinGraph {
   std::vector<EquivalenceClass> classes;
   std::vector<Condition> conditions;  // Of inner joins and filters, other than in a class.
   std::vector<NonInnerJoin> non_inner_joins;
+  std::vector<Scope> scopes;  // Each after those inside it.
 
   explicit JoinGraph(std::vector<Relation> inputs)
       : relations(std::move(inputs)), adjacent_(relations.size()) {}
@@ -104,16 +120,24 @@ class JoinGraph {
   void add_edge(const RelationSet& left, const RelationSet& right);
   // The relations that share an edge between two single relations with this one.
   const RelationSet& adjacent(size_t relation) const { return adjacent_[relation]; }
+  RelationSet adjacent(const RelationSet& set) const {
+    RelationSet found;
+    for (const size_t relation : set) {
+      found |= adjacent_[relation];
+    }
+    return found;
+  }
   // All other edges, once in each direction.
   const std::vector<Edge>& hyperedges() const { return hyperedges_; }
 
   // The one test of legality. Nothing if no edge connects the two disjoint sets, or if joining them
-  // would change the answer. The step's left and right are in the order that its kind requires.
-  std::optional<JoinStep> step(const RelationSet& a, const RelationSet& b) const;
+  // would change the answer.
+  std::optional<JoinPair> pair(const RelationSet& a, const RelationSet& b) const;
+  JoinStep step(const JoinPair& pair) const;
 
  private:
   bool connects(const RelationSet& a, const RelationSet& b) const;
-  bool find_operator(JoinStep& step) const;
+  bool find_operator(JoinPair& pair) const;
   void add_condition(const Condition& condition, JoinStep& step) const;
 
   std::vector<RelationSet> adjacent_;

@@ -62,8 +62,8 @@ class EarlyGrouping {
   NodePtr plan() {
     const NodePtr tree = tree_of(joins_.best);
     NodePtr plain = stack_on(tree, above_, estimator_);
-    merging_cost_ = grouping_cost(*plain->as<Aggregate>(), estimator_.estimate(plain->inputs[0]),
-                                  plain->estimate.rows);
+    merging_cost_ = space_.model.grouping(
+        *plain->as<Aggregate>(), estimator_.estimate(plain->inputs[0]), plain->estimate.rows);
     plain_cost_ = cost_of(joins_.best);
     const bool forced = policy_ == PushdownPolicy::Always;
     if (!forced && plain_cost_ < kLeastCost) {
@@ -91,7 +91,7 @@ class EarlyGrouping {
   // Of the joins and the grouping above them.
   double cost_of(const BestPlans& order) {
     const RelationSet all = space_.graph.all();
-    return space_.cost_of(all, order) + space_.costs.rows(all) * merging_cost_;
+    return space_.cost_of(all, order) + space_.sizes.rows(all) * merging_cost_;
   }
 
   std::vector<Site> sites_of(const NodePtr& tree, const BestPlans& order) const {
@@ -106,7 +106,7 @@ class EarlyGrouping {
       return;
     }
     const NodePtr& node = site.node->as<Filter>() ? site.node->inputs[0] : site.node;
-    const HashJoin& join = *node->as<HashJoin>();
+    const PhysicalJoin& join = *node->as<PhysicalJoin>();
     const ColumnSet read =
         site.read_by_joins | columns_read(site.node->op) | columns_read(node->op);
     const JoinChoice& choice = order.at({site.set, site.property});
@@ -114,16 +114,21 @@ class EarlyGrouping {
     const bool turned = is_inner && choice.method.build == Side::Left;
     const size_t inputs = is_inner ? 2 : join.kind == JoinKind::Full ? 0 : 1;
     for (size_t i = 0; i < inputs; ++i) {
-      const NodePtr& input = node->inputs[i];
+      const Goal goal = choice.input((i == 0) != turned ? Side::Left : Side::Right);
+      const NodePtr& input = below_enforcer(node->inputs[i], goal.set);
       const bool filtered = i == 0 && join.build == Side::Right && !join.keys.empty() &&
                             (is_inner || join.kind == JoinKind::Semi);
-      const Goal goal = choice.input((i == 0) != turned ? Side::Left : Side::Right);
       const Site below{goal.set, input, read,
                        filtered ? std::min(1.0, node->estimate.rows / input->estimate.rows) : 1,
                        goal.property};
       sites.push_back(below);
       add_sites_below(below, order, sites);
     }
+  }
+
+  const NodePtr& below_enforcer(const NodePtr& node, const RelationSet& set) const {
+    const bool is_relation = node == space_.graph.relations[set.lowest()].node;
+    return node->as<Sort>() != nullptr && !is_relation ? node->inputs[0] : node;
   }
 
   Candidate weigh(const Site& site, const BestPlans& order) {
@@ -134,11 +139,11 @@ class EarlyGrouping {
     const RelationEstimate& input = estimator_.estimate(site.node);
     const double groups = estimator_.distinct(site.node, ColumnSet(split->partial.keys).ids());
     const auto cost_with = [&](double share, double held_groups) {
-      space_.costs.assume_grouping({site.set, share});
+      space_.sizes.assume_grouping({site.set, share});
       const double cost = cost_of(order);
-      space_.costs.assume_grouping({});
+      space_.sizes.assume_grouping({});
       return cost + (input.rows * site.passing + held_groups) *
-                        grouping_cost(split->partial, input, held_groups);
+                        space_.model.grouping(split->partial, input, held_groups);
     };
     const double share =
         groups > kMostHeldGroups ? 1 : std::min(1.0, kPartsPerGroup * groups / input.rows);
@@ -162,9 +167,9 @@ class EarlyGrouping {
 
   // Takes the order that is best with this grouping, if the grouping is legal in it.
   void reorder(Candidate& best, BestPlans& order) {
-    space_.costs.assume_grouping({best.site.set, best.share});
+    space_.sizes.assume_grouping({best.site.set, best.share});
     BestPlans other = joins_.search_again();
-    space_.costs.assume_grouping({});
+    space_.sizes.assume_grouping({});
     if (!other.contains(space_.graph.all())) {
       return;
     }
@@ -179,9 +184,9 @@ class EarlyGrouping {
 
   NodePtr build(const Candidate& chosen, const BestPlans& order) {
     const double share = std::min(1.0, chosen.groups / estimator_.rows(chosen.site.node));
-    space_.costs.assume_grouping({chosen.site.set, share});
+    space_.sizes.assume_grouping({chosen.site.set, share});
     const NodePtr tree = tree_of(order);
-    space_.costs.assume_grouping({});
+    space_.sizes.assume_grouping({});
     const std::vector<Site> sites = sites_of(tree, order);
     const Site& site = *std::ranges::find(sites, chosen.site.set, &Site::set);
     SplitGrouping split =

@@ -15,7 +15,7 @@ namespace {
 using rewrite::append;
 
 std::optional<JoinKind> kind_of(const Node& node) {
-  if (const auto* join = node.as<HashJoin>()) {
+  if (const auto* join = node.as<PhysicalJoin>()) {
     return join->kind;
   }
   return node.as<Join>() ? std::optional(node.as<Join>()->kind) : std::nullopt;
@@ -94,7 +94,7 @@ class Review {
   // A row of the node has no effect on the answer unless it meets all of `enforced`.
   NodePtr visit(const NodePtr& node, ExprList enforced) {
     const auto* aggregate = node->as<Aggregate>();
-    const bool passable = node->as<Scan>() || node->as<Filter>() || node->as<HashJoin>() ||
+    const bool passable = node->as<Scan>() || node->as<Filter>() || node->as<PhysicalJoin>() ||
                           (aggregate != nullptr && aggregate->partial);
     if (!passable || !bears_further_rows(*node)) {
       return rewrite::map_inputs(node, [&](const NodePtr& input) { return visit(input, {}); });
@@ -102,7 +102,7 @@ class Review {
     if (const auto* scan = node->as<Scan>()) {
       return enforced.empty() || scan->predicates.empty() ? node : review(node, *scan, enforced);
     }
-    if (const auto* join = node->as<HashJoin>()) {
+    if (const auto* join = node->as<PhysicalJoin>()) {
       return visit_join(node, *join, std::move(enforced));
     }
     if (const auto* filter = node->as<Filter>()) {
@@ -112,7 +112,7 @@ class Review {
   }
 
  private:
-  NodePtr visit_join(const NodePtr& node, const HashJoin& join, ExprList left) {
+  NodePtr visit_join(const NodePtr& node, const PhysicalJoin& join, ExprList left) {
     const bool drops_left_rows = join.kind == JoinKind::Inner || join.kind == JoinKind::Semi;
     ExprList right = join.kind == JoinKind::Inner ? left : ExprList{};
     append(right, join.residual);

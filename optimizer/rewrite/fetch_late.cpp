@@ -37,7 +37,7 @@ bool carries(const Aggregate::Output& output) {
 }
 
 double stored_rows(const Node& node, size_t input) {
-  const auto* join = node.as<HashJoin>();
+  const auto* join = node.as<PhysicalJoin>();
   const bool stored = join != nullptr
                           ? input == (join->build == Side::Left ? 0 : 1)
                           : node.as<Aggregate>() || node.as<Sort>() || node.as<Window>();

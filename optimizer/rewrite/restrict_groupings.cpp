@@ -19,7 +19,7 @@ constexpr double kMaxTableRatio = 0.5;
 
 // Of a logical or a physical join.
 std::optional<JoinKind> join_kind(const Node& node) {
-  if (const auto* join = node.as<HashJoin>()) {
+  if (const auto* join = node.as<PhysicalJoin>()) {
     return join->kind;
   }
   return node.as<Join>() ? std::optional(node.as<Join>()->kind) : std::nullopt;
@@ -66,7 +66,7 @@ class Restriction {
  public:
   explicit Restriction(Context& context) : context_(context), analysis_(context.analysis) {}
 
-  NodePtr restrict_build(const NodePtr& node, const HashJoin& join) {
+  NodePtr restrict_build(const NodePtr& node, const PhysicalJoin& join) {
     const size_t build = join.build == Side::Left ? 0 : 1;
     if (join.kind == JoinKind::Full || (build == 0 && !drops_unmatched_rows_of_both(join.kind))) {
       return node;
@@ -98,8 +98,8 @@ class Restriction {
     }
     restricted_keys_.insert(key.id);
     const Renamed copy = duplicate(best.scan, context_.plan.names);
-    HashJoin semi{.kind = JoinKind::Semi,
-                  .keys = {{make_column(key), make_column(copy.columns(best.column))}}};
+    PhysicalJoin semi{.kind = JoinKind::Semi,
+                      .keys = {{make_column(key), make_column(copy.columns(best.column))}}};
     return with_grouped_input(
         node, grouping,
         make_node(std::move(semi), {input, copy.node}, {kept_share * input->estimate.rows}));
@@ -119,7 +119,8 @@ class Restriction {
         }
       }
     }
-    if (const auto* join = node->as<HashJoin>(); join && drops_unmatched_rows_of_both(join->kind)) {
+    if (const auto* join = node->as<PhysicalJoin>();
+        join && drops_unmatched_rows_of_both(join->kind)) {
       for (const ExprPtr& predicate : predicates_of(*join)) {
         if (const auto equality = as_column_equality(predicate, columns)) {
           columns.insert(equality->other.id);
@@ -154,7 +155,7 @@ class Restriction {
 void restrict_groupings(Context& context) {
   Restriction restriction(context);
   rewrite_bottom_up(context.plan, [&](const NodePtr& node) {
-    const auto* join = node->as<HashJoin>();
+    const auto* join = node->as<PhysicalJoin>();
     return join != nullptr ? restriction.restrict_build(node, *join) : node;
   });
 }

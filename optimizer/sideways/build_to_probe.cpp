@@ -36,7 +36,7 @@ bool tests_encoded_data(const Scan& scan, const std::vector<ColumnRef>& columns)
 // An estimate may be wrong, and a filter that proves useless pauses. Its bounds still drop NULLs.
 bool is_cheap_to_try(const NodePtr& join, const ScanKeys& target, Estimator& estimator) {
   constexpr double kLeastRowsPerKey = 20;
-  const NodePtr& build = join->inputs[input_of(join->as<HashJoin>()->build)];
+  const NodePtr& build = join->inputs[input_of(join->as<PhysicalJoin>()->build)];
   return !target.steady && estimator.rows(build) * kLeastRowsPerKey <= estimator.rows(target.scan);
 }
 
@@ -45,7 +45,7 @@ class BuildToProbe {
  public:
   BuildToProbe(Placement& placement, Policy policy) : placement_(placement), policy_(policy) {
     for (const NodePtr& node : placement.joins()) {
-      const HashJoin& join = *node->as<HashJoin>();
+      const PhysicalJoin& join = *node->as<PhysicalJoin>();
       const Side probe = other(join.build);
       if (drops_unmatched_rows(join.kind, probe) && !placement.builds_in_each_round(node)) {
         const double built_share = passing_below(node->inputs[input_of(join.build)]);
@@ -59,7 +59,7 @@ class BuildToProbe {
 
  private:
   void add_filters(const NodePtr& node, double built_share, const ScanKeys& target) {
-    const HashJoin& join = *node->as<HashJoin>();
+    const PhysicalJoin& join = *node->as<PhysicalJoin>();
     const ExprList build_keys = filterable_keys(join, join.build);
     double left_by_single_keys = 1;
     for (const std::vector<size_t>& positions : filter_key_sets(target.keys.size())) {
@@ -89,7 +89,7 @@ class BuildToProbe {
   // Before an exchange a filter also spares the network, but may have to be merged.
   bool pays(const NodePtr& node, double built_share, const ScanKeys& target,
             const std::vector<ColumnRef>& columns, double passing) {
-    const Side built = node->as<HashJoin>()->build;
+    const Side built = node->as<PhysicalJoin>()->build;
     const bool is_encoded = tests_encoded_data(*target.scan->as<Scan>(), columns);
     const bool pays_in_one_process =
         is_encoded

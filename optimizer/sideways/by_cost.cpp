@@ -43,7 +43,7 @@ std::optional<Path> path_to(const NodePtr& scan, const NodePtr& node) {
   }
   for (size_t input = 0; input < node->inputs.size(); ++input) {
     if (std::optional<Path> path = path_to(scan, node->inputs[input])) {
-      const auto* join = node->as<HashJoin>();
+      const auto* join = node->as<PhysicalJoin>();
       if (!path->stored) {
         path->stored = join != nullptr
                            ? input == input_of(join->build)

@@ -1,12 +1,15 @@
 // Sideways information passing: the keys on one side of a join filter the scans on the other.
 #pragma once
 
-#include "core/settings.h"
+#include "core/strategy.h"
 #include "optimizer/estimate/estimator.h"
 
 namespace crosswind {
 
-extern const Setting kSip;
+class Placement;
+using SipStrategy = std::function<void(Placement&)>;
+
+extern const StrategySetting<SipStrategy> kSip;
 extern const Setting kSipCosting;
 
 // A filter that is expected to pass more than this does not repay its checks. Distinct counts are

@@ -83,7 +83,7 @@ class Reach {
   void enter(const NodePtr& node, bool grouped) {
     if (node->as<Scan>() != nullptr) {
       scans_.emplace_back(node, grouped);
-    } else if (const auto* join = node->as<HashJoin>()) {
+    } else if (const auto* join = node->as<PhysicalJoin>()) {
       enter_join(*join, node->inputs, grouped);
     } else if (const auto* map = node->as<Map>()) {
       for (const auto& [column, expression] : map->columns) {
@@ -108,7 +108,7 @@ class Reach {
   }
 
   // Dropping rows from a padded, anti-joined or marking input would change other rows.
-  void enter_join(const HashJoin& join, const std::vector<NodePtr>& inputs, bool grouped) {
+  void enter_join(const PhysicalJoin& join, const std::vector<NodePtr>& inputs, bool grouped) {
     if (join.kind == JoinKind::Full) {
       return;
     }
@@ -159,7 +159,7 @@ bool drops_unmatched_rows(JoinKind kind, Side input) {
          (kind != JoinKind::Full && input == Side::Right);
 }
 
-ExprList filterable_keys(const HashJoin& join, Side input) {
+ExprList filterable_keys(const PhysicalJoin& join, Side input) {
   ExprList keys;
   for (const auto& [left, right, nulls] : join.keys) {
     keys.push_back(nulls != NullMatch::Never ? nullptr : input == Side::Left ? left : right);

@@ -18,7 +18,7 @@ constexpr Side other(Side side) { return side == Side::Left ? Side::Right : Side
 constexpr size_t input_of(Side side) { return side == Side::Left ? 0 : 1; }
 
 // The join's keys over one input, with null for each that lets NULL match.
-ExprList filterable_keys(const HashJoin& join, Side input);
+ExprList filterable_keys(const PhysicalJoin& join, Side input);
 
 // A scan, and its columns that equal some keys of a sub-plan's output. Only a key that is a bare
 // column has any.

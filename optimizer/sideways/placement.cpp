@@ -46,7 +46,7 @@ Placement::Placement(Plan& plan, Estimator& estimator, const Settings& settings)
 }
 
 void Placement::find_joins(const NodePtr& node) {
-  if (node->as<HashJoin>()) {
+  if (node->as<PhysicalJoin>()) {
     joins_.push_back(node);
   }
   for (const NodePtr& input : node->inputs) {
@@ -55,11 +55,11 @@ void Placement::find_joins(const NodePtr& node) {
 }
 
 bool Placement::builds_in_each_round(const NodePtr& join) {
-  return !round_reads_.of(*join->inputs[input_of(join->as<HashJoin>()->build)]).empty();
+  return !round_reads_.of(*join->inputs[input_of(join->as<PhysicalJoin>()->build)]).empty();
 }
 
 std::vector<Transfer> Placement::transfers_across(const NodePtr& join) {
-  const HashJoin& op = *join->as<HashJoin>();
+  const PhysicalJoin& op = *join->as<PhysicalJoin>();
   std::vector<Transfer> transfers;
   for (const Side side : {Side::Left, Side::Right}) {
     if (!drops_unmatched_rows(op.kind, side)) {
@@ -203,7 +203,7 @@ NodePtr Placement::edited(const NodePtr& node) {
   const NodePtr result =
       rewrite::map_inputs(node, [&](const NodePtr& input) { return edited(input); });
   if (const auto sources = sources_.find(node); sources != sources_.end()) {
-    HashJoin join = *node->as<HashJoin>();
+    PhysicalJoin join = *node->as<PhysicalJoin>();
     join.join_filters = std::move(sources->second);
     return rewrite::with_operator(result, std::move(join));
   }

@@ -26,13 +26,15 @@ struct Requirement {
   int failures = 0;
 };
 
-struct LogicalJoin {
-  JoinStep step;
+struct LogicalExpression {
   Group* left = nullptr;
   Group* right = nullptr;
+  const NonInnerJoin* non_inner = nullptr;
+  double least_cost = 0;  // Of the join alone.
+  bool implemented = false;
 };
 
-struct PhysicalJoin {
+struct PhysicalExpression {
   Requirement* left = nullptr;
   Requirement* right = nullptr;
   Alternative alternative;
@@ -56,21 +58,23 @@ struct Group {
 
   RelationSet relations;
   bool explored = false;
-  std::vector<PhysicalJoin> expressions;
+  std::vector<LogicalExpression> logical;
+  std::vector<PhysicalExpression> physical;  // Of the logical ones that have been implemented.
   Requirement any{*this};
   std::forward_list<Requirement> others;
 };
 
 class Memo {
  public:
-  explicit Memo(CostModel& costs) : costs_(costs) {}
+  explicit Memo(SearchSpace& space) : space_(space) {}
 
   // Makes the group on first use. It never moves.
   Group& group(const RelationSet& relations) {
     Group*& known = by_relations_[relations];
     if (known == nullptr) {
+      ++space_.counters.groups;
       known = &groups_.emplace_back(relations);
-      known->any.lower_bound = costs_.lower_bound(relations);
+      known->any.lower_bound = space_.least_cost(relations);
       if (relations.size() == 1) {
         known->any.winner.emplace();
       }
@@ -78,8 +82,18 @@ class Memo {
     return *known;
   }
 
+  size_t bytes() const {
+    size_t total = bytes_of(by_relations_);
+    for (const Group& group : groups_) {
+      total += sizeof group + group.logical.capacity() * sizeof(LogicalExpression) +
+               group.physical.capacity() * sizeof(PhysicalExpression) +
+               std::ranges::distance(group.others) * sizeof(Requirement);
+    }
+    return total;
+  }
+
  private:
-  CostModel& costs_;
+  SearchSpace& space_;
   std::deque<Group> groups_;
   boost::unordered_flat_map<RelationSet, Group*> by_relations_;
 };

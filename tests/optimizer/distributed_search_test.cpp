@@ -39,7 +39,7 @@ double least_cost(const Goal& goal, SearchSpace& space, BestPlans& known) {
   double least = kInfiniteCost;
   const RelationSet rest = goal.set - RelationSet::of(goal.set.lowest());
   for (auto b = RelationSet().next_subset_of(rest); !b.empty(); b = b.next_subset_of(rest)) {
-    const std::optional<JoinStep> step = space.graph.step(goal.set - b, b);
+    const std::optional<JoinPair> step = space.graph.pair(goal.set - b, b);
     if (!step || least_cost(step->left, space, known) == kInfiniteCost ||
         least_cost(step->right, space, known) == kInfiniteCost) {
       continue;
@@ -56,7 +56,7 @@ double least_cost(const Goal& goal, SearchSpace& space, BestPlans& known) {
 }
 
 void count_movements(const Node& node, std::map<Movement::Kind, int>& counts) {
-  if (const auto* join = node.as<HashJoin>()) {
+  if (const auto* join = node.as<PhysicalJoin>()) {
     ++counts[join->movement.kind];
     EXPECT_TRUE(join->movement.kind != Movement::Kind::Hash ||
                 join->movement.key < join->keys.size());
@@ -79,20 +79,20 @@ TEST(DistributedSearch, BothFindTheOptimum) {
                         generator.estimator);
     SearchSpace& space = problem.space;
     problem.settings.set(kNetworkBandwidth, seed % 3 == 0 ? "100" : "1");
-    space.distributions.emplace(problem.graph, problem.estimates,
+    space.distributions.emplace(problem.graph, problem.estimates, *problem.model,
                                 random_layouts(problem.graph, seed),
                                 NetworkCost(2 + seed / 4 % 3, problem.settings));
     const RelationSet all = problem.graph.all();
     BestPlans known;
     const double optimum = least_cost(all, space, known);
     ASSERT_LT(optimum, kInfiniteCost);
-    for (const Search search : {search_bottom_up, search_top_down}) {
+    for (const auto search : {search_bottom_up, search_top_down}) {
       const BestPlans best = search(space);
       EXPECT_NEAR(best.at(all).cost, optimum, optimum * 1e-9);
       EXPECT_NEAR(space.cost_of(all, best), optimum, optimum * 1e-9);
       count_movements(*make_join_tree(all, best, space, generator.estimator), movements);
     }
-    for (const Search search : {search_greedily, search_as_written, search_at_random}) {
+    for (const auto search : {search_greedily, search_as_written, search_at_random}) {
       EXPECT_GE(space.cost_of(all, search(space)), optimum * (1 - 1e-9));
     }
   }

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "catalog/catalog.h"
+#include "optimizer/cost/cost_model.h"
 #include "optimizer/planner.h"
 #include "optimizer/sideways/join_filters.h"
 #include "optimizer/sideways/legality.h"
@@ -105,7 +106,7 @@ class Estimates : public ::testing::Test {
     plan.root = logical;
     QueryContext context(settings);
     OptimizerProfile profile;
-    plan_joins(plan, estimator, context, profile);
+    plan_joins(plan, estimator, *make_cost_model(context.settings()), context, profile);
     return plan.root;
   }
 
@@ -226,8 +227,10 @@ TEST_F(Estimates, DependOnlyOnTheSetOfRelations) {
 TEST_F(Estimates, TheSmallSideIsBuiltWhateverTheKindOfJoin) {
   for (const JoinKind kind : {Semi, Anti, Left}) {
     const NodePtr red = item.where({is(item["colour"], 3)});
-    EXPECT_EQ(planned(join(kind, red, sale.where(), {sold}))->as<HashJoin>()->build, Side::Left);
-    EXPECT_EQ(planned(join(kind, sale.where(), red, {sold}))->as<HashJoin>()->build, Side::Right);
+    EXPECT_EQ(planned(join(kind, red, sale.where(), {sold}))->as<PhysicalJoin>()->build,
+              Side::Left);
+    EXPECT_EQ(planned(join(kind, sale.where(), red, {sold}))->as<PhysicalJoin>()->build,
+              Side::Right);
   }
 }
 
@@ -237,7 +240,7 @@ class JoinFilters : public Estimates {
 
   NodePtr hash_join(JoinKind kind, NodePtr left, ColumnRef a, NodePtr right, ColumnRef b) {
     const Estimate size{estimator.rows(join(kind, left, right, {equal(a, b)}))};
-    return make_node(HashJoin{kind, Side::Right, {{make_column(a), make_column(b)}}},
+    return make_node(PhysicalJoin{kind, Side::Right, {{make_column(a), make_column(b)}}},
                      {std::move(left), std::move(right)}, size);
   }
 

@@ -124,19 +124,21 @@ class JoinGenerator {
 
 // Everything that a search of one tree needs.
 struct JoinProblem {
-  JoinProblem(const NodePtr& tree, Estimator& estimator, uint64_t budget = UINT64_MAX)
+  JoinProblem(const NodePtr& tree, Estimator& estimator, const char* cost_model = "physical")
       : graph(build_join_graph(tree)),
         estimates(graph, estimator),
-        costs(graph, estimates, ColumnSet(output_columns(*tree))),
-        space(graph, costs, budget, context) {}
+        sizes(graph, estimates, ColumnSet(output_columns(*tree))),
+        model((settings.set(kCostModel, cost_model), make_cost_model(settings))),
+        space(sizes, *model, context) {}
 
-  double cost_of(Search search) { return search(space).at(graph.all()).cost; }
+  double cost_of(const Search& search) { return search(space).at(graph.all()).cost; }
 
   Settings settings;
   QueryContext context{settings};
   JoinGraph graph;
   SetEstimator estimates;
-  CostModel costs;
+  JoinSizes sizes;
+  std::unique_ptr<CostModel> model;
   SearchSpace space;
 };
 

@@ -106,7 +106,7 @@ inline std::vector<Row> reference_rows(const NodePtr& node) {
     rows = reference_rows(node->inputs[0]);
     std::erase_if(rows, [&](const Row& row) { return !passes(filter->predicates, row); });
   } else {
-    const auto* hash = node->as<HashJoin>();
+    const auto* hash = node->as<PhysicalJoin>();
     rows = join_rows(hash ? Join{hash->kind, predicates_of(*hash), hash->mark} : *node->as<Join>(),
                      reference_rows(node->inputs[0]), reference_rows(node->inputs[1]));
   }

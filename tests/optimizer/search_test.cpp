@@ -1,4 +1,6 @@
 // The join graph and both searches, against brute force and against the definitions of the joins.
+#include "optimizer/search.h"
+
 #include <gmock/gmock.h>
 
 #include <cmath>
@@ -41,12 +43,11 @@ BestPlans brute_force(JoinProblem& problem, const Visit& visit) {
     for (auto b = RelationSet().next_subset_of(rest); !b.empty(); b = b.next_subset_of(rest)) {
       const RelationSet a = set - b;
       const auto step =
-          best.contains(a) && best.contains(b) ? problem.graph.step(a, b) : std::nullopt;
+          best.contains(a) && best.contains(b) ? problem.graph.pair(a, b) : std::nullopt;
       if (!step) {
         continue;
       }
-      const JoinChoice choice =
-          problem.space.cheapest(*step, best.at(a).cost + best.at(b).cost, best);
+      const JoinChoice choice = problem.space.cheapest(*step, best);
       visit(choice);
       if (!best.contains(set) || choice.cost < best.at(set).cost) {
         best[set] = choice;
@@ -183,7 +184,7 @@ class ThreeRelations : public ::testing::Test {
     return make_node(Join{second, std::move(on_second)}, {lower, relation(c)});
   }
   static bool may_join(const NodePtr& tree, size_t x, size_t y) {
-    return build_join_graph(tree).step(RelationSet::of(x), RelationSet::of(y)).has_value();
+    return build_join_graph(tree).pair(RelationSet::of(x), RelationSet::of(y)).has_value();
   }
 
   Plan plan;
@@ -198,7 +199,7 @@ TEST_F(ThreeRelations, EqualColumnsImplyAnEdgeAndAreComparedOnce) {
   EXPECT_TRUE(may_join(left_deep(Inner, {equal(a, b)}, Inner, {equal(b, c)}), 0, 2));
   const JoinGraph graph =
       build_join_graph(left_deep(Inner, {equal(a, b)}, Inner, {equal(b, c), equal(a, c)}));
-  const JoinStep step = *graph.step(RelationSet::first(2), RelationSet::of(2));
+  const JoinStep step = graph.step(*graph.pair(RelationSet::first(2), RelationSet::of(2)));
   EXPECT_EQ(step.keys.size(), 1);
   EXPECT_TRUE(step.residual.empty());
 }
@@ -241,7 +242,7 @@ OptimizerProfile plan_shape(Shape shape, size_t count, const char* planner, bool
     context.cancel();
   }
   OptimizerProfile profile;
-  plan_joins(generator.plan, generator.estimator, context, profile);
+  plan_joins(generator.plan, generator.estimator, *make_cost_model(settings), context, profile);
   verify_plan(generator.plan, PlanStage::Physical);
   return profile;
 }
@@ -251,9 +252,10 @@ TEST(Planner, SaysWhenItFallsBack) {
   using ::testing::HasSubstr;
   for (const char* planner : {"bottomup", "topdown"}) {
     EXPECT_TRUE(plan_shape(Shape::Chain, 64, planner).fallbacks.empty());
-    EXPECT_THAT(plan_shape(Shape::Clique, 20, planner).fallbacks, Contains(HasSubstr("greedily")));
+    EXPECT_THAT(plan_shape(Shape::Clique, 20, planner).fallbacks,
+                Contains(HasSubstr("linearized")));
   }
-  EXPECT_THAT(plan_shape(Shape::Random, 30, "bottomup").fallbacks, Contains(HasSubstr("greedily")));
+  EXPECT_THAT(plan_shape(Shape::Random, 90, "bottomup").fallbacks, Contains(HasSubstr("greedily")));
   EXPECT_THAT(plan_shape(Shape::Chain, 300, "bottomup").fallbacks, Contains(HasSubstr("in parts")));
 }
 

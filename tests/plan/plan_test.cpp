@@ -132,7 +132,7 @@ TEST_F(Plans, VerificationNamesTheFault) {
 }
 
 TEST_F(Plans, ExplainTellsNamesakesApartAndAddsTheProfile) {
-  const HashJoin join{.keys = {{make_column(a_.id), make_column(b_.id)}}};
+  const PhysicalJoin join{.keys = {{make_column(a_.id), make_column(b_.id)}}};
   plan_.root = make_node(join, {a_.node, b_.node}, {42});
   plan_.result = {{"x", a_.id}};
   EXPECT_EQ(plan_to_text(plan_),

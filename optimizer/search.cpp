@@ -1,0 +1,158 @@
+#include "optimizer/search.h"
+
+#include "core/error.h"
+#include "core/hash.h"
+#include "optimizer/bottomup/dphyp.h"
+#include "optimizer/bottomup/greedy.h"
+#include "optimizer/bottomup/linearized.h"
+#include "optimizer/cost/techniques.h"
+#include "optimizer/search_trace.h"
+#include "optimizer/topdown/cascades.h"
+#include "optimizer/topdown/rules.h"
+
+namespace crosswind {
+namespace {
+
+const Setting kSearchBudget = Setting::integer(
+    "search_budget", 100'000, 0, 10'000'000'000,
+    "How many pairs of relation sets a planner may try for one join graph. Past that it falls back "
+    "to linearized dynamic programming, or if that would try more too, to a greedy order.");
+const Setting kBranchAndBound =
+    Setting::choice("branch_and_bound", {"on", "off"},
+                    "Whether a search skips the plans that bounds on their cost rule out.");
+const Setting kJoinTrees = Setting::choice("join_trees", {"bushy", "left_deep"},
+                                           "The shapes of join tree that a planner may pick. In a "
+                                           "left-deep one, each join builds a single relation.");
+
+// An exact search is not begun on a graph with so many times more pairs than it may try. Hints and
+// the shape of tree spare neither search any pair; bounds spare only the one that starts at the top.
+Search unless_hopeless(Search search, uint64_t most_spared) {
+  return [search = std::move(search), most_spared](SearchSpace& space) {
+    const uint64_t reach = space.budget * (space.prunes ? most_spared : 1);
+    return surely_has_more_pairs(space.graph, reach) ? throw OutOfBudget{} : search(space);
+  };
+}
+
+struct Found {
+  BestPlans plans;
+  std::string planner;
+};
+
+Found search_within_budget(SearchSpace& space, OptimizerProfile& profile) {
+  const Settings& settings = space.context.settings();
+  const Strategy<Search>& planner = kPlanner.chosen(settings);
+  const auto budget = static_cast<uint64_t>(settings.number(kSearchBudget));
+  try {
+    space.budget = budget;
+    return {planner(space), planner.name};
+  } catch (const OutOfBudget&) {
+    space.budget = UINT64_MAX;
+  }
+  const bool linearizes = linearized_effort(space.graph) <= static_cast<double>(budget);
+  profile.fallbacks.push_back(fmt::format(
+      "a join of {} relations is past search_budget for {}, and was ordered {}",
+      space.graph.relations.size(), planner.name,
+      linearizes ? "by linearized dynamic programming" : "greedily"));
+  return linearizes ? Found{search_linearized(space), "linearized"}
+                    : Found{search_greedily(space), "greedy"};
+}
+
+// Makes the plan that is best with the operator above that of the goal which requires nothing.
+// Gives what that operator saves by it.
+double settle(SearchSpace& space, BestPlans& plans) {
+  const RelationSet all = space.graph.all();
+  double saving = 0;
+  for_each_property(space.offered(all), [&](Property property) {
+    if (cost_in(plans, {all, property}) - space.saving_above < cost_in(plans, all) - saving) {
+      saving = space.saving_above;
+      plans[all] = JoinChoice(plans.at({all, property}));
+    }
+  });
+  return saving;
+}
+
+void take_counters(SearchSpace& space, OptimizerProfile& profile) {
+  const SearchCounters counters = std::exchange(space.counters, {});
+  profile.counters["pairs"] += counters.pairs;
+  profile.counters["pairs_priced"] += counters.priced;
+  profile.counters["groups"] += counters.groups;
+  profile.counters["rules_fired"] += counters.rules_fired;
+  profile.counters["alternatives_pruned"] += counters.pruned;
+  uint64_t& most_bytes = profile.counters["search_bytes"];
+  most_bytes = std::max(most_bytes, counters.bytes);
+}
+
+}  // namespace
+
+const StrategySetting<Search> kPlanner = StrategySetting<Search>::one_of(
+    "planner", "How join orders are searched.",
+    {{"bottomup", "dynamic programming over connected pairs (DPhyp)",
+      unless_hopeless(search_bottom_up, 1)},
+     {"topdown", "Cascades with branch and bound", unless_hopeless(search_top_down, 4)},
+     {"linearized", "dynamic programming over the ranges of one good order", search_linearized},
+     {"greedy", "the smallest result first", search_greedily},
+     {"syntactic", "the order of the query's text", search_as_written},
+     {"random", "any order without needless cross products, drawn from the seed",
+      search_at_random}});
+
+const Setting kSeed = Setting::integer(
+    "seed", 0, 0, INT64_MAX, "Decides the orders of the random planner, and injected errors.");
+
+void configure(SearchSpace& space, uint64_t graph_number) {
+  const Settings& settings = space.context.settings();
+  space.seed = hash_combine(settings.number(kSeed), graph_number);
+  space.left_deep = settings.text(kJoinTrees) == "left_deep";
+  space.prunes = settings.text(kBranchAndBound) == "on";
+}
+
+BestPlans search_joins(SearchSpace& space, OptimizerProfile& profile) {
+  const Settings& settings = space.context.settings();
+  const RelationSet all = space.graph.all();
+  const Stopwatch clock;
+  std::optional<SearchTrace> trace;
+  if (settings.lists(kTrace, "searches")) {
+    trace.emplace(space);
+  }
+  Found found = search_within_budget(space, profile);
+  if (!found.plans.contains(all) && std::exchange(space.left_deep, false)) {
+    profile.fallbacks.push_back(
+        fmt::format("no left-deep tree was found for a join of {} relations, so it is bushy",
+                    space.graph.relations.size()));
+    found = search_within_budget(space, profile);
+  }
+  const double saving = settle(space, found.plans);
+  const Strategy<Search>& planner = kPlanner.chosen(settings);
+  if (planner.is_plugin() && found.planner == planner.name &&
+      space.cost_of(all, found.plans) == kInfiniteCost) {
+    throw Error(ErrorKind::Plugin,
+                "{} gave an illegal plan: it must join all {} relations, each once, and only by "
+                "pairs that the search space allows",
+                planner.culprit, all.size());
+  }
+  const double time_ms = clock.milliseconds();
+  profile.search_ms += time_ms;
+  if (trace && found.plans.contains(all)) {
+    profile.searches.push_back(trace->finish(found.plans, found.planner, saving, time_ms));
+  }
+  take_counters(space, profile);
+  return std::move(found.plans);
+}
+
+BestPlans search_joins_again(SearchSpace& space, OptimizerProfile& profile) {
+  const Strategy<Search>& planner = kPlanner.chosen(space.context.settings());
+  if (planner.name == "syntactic" || planner.name == "random" || planner.is_plugin()) {
+    return {};
+  }
+  const Stopwatch clock;
+  Found found = search_within_budget(space, profile);
+  profile.search_ms += clock.milliseconds();
+  take_counters(space, profile);
+  return std::move(found.plans);
+}
+
+std::vector<const Setting*> search_settings() {
+  return {&kPlanner,       &kCostModel,          &kSearchBudget, &kBranchAndBound,
+          &kDisabledRules, &kDisabledAlgorithms, &kJoinTrees,    &kSeed};
+}
+
+}  // namespace crosswind
