@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/deep_stack.h"
+#include "engine/explain_planning.h"
 #include "plan/explain.h"
 #include "storage/arrow_export.h"
 
@@ -13,14 +14,6 @@ using Json = nlohmann::ordered_json;
 
 const ExecutionProfile* execution_of(const Answer& answer) {
   return answer.query && answer.query->execution ? &*answer.query->execution : nullptr;
-}
-
-Json to_json(const OptimizerProfile& optimizer) {
-  Json passes = Json::array();
-  for (const auto& [name, time_ms, changed, plan] : optimizer.passes) {
-    passes.push_back({{"name", name}, {"time_ms", time_ms}, {"changed", changed}});
-  }
-  return {{"passes", passes}, {"counters", optimizer.counters}, {"fallbacks", optimizer.fallbacks}};
 }
 
 }  // namespace
@@ -75,7 +68,7 @@ Json Answer::profile_json() const {
     profile["rows_changed"] = *rows_changed;
   }
   if (query) {
-    profile["optimizer"] = to_json(query->optimizer);
+    profile["optimizer"] = planning_to_json(query->optimizer);
     profile["plan"] = plan_to_json(query->plan, execution_of(*this));
     Json& order_by = profile["order_by"] = Json::array();
     for (const std::optional<size_t>& position : query->order_by) {
@@ -86,10 +79,9 @@ Json Answer::profile_json() const {
 }
 
 std::string Answer::profile_text() const {
-  std::string text = plan_to_text(query->plan, execution_of(*this));
-  for (const std::string& fallback : query->optimizer.fallbacks) {
-    text += fmt::format("Fallback: {}\n", fallback);
-  }
+  std::string text = trace_to_text(query->optimizer);
+  text += text.empty() ? "" : "Plan\n";
+  text += plan_to_text(query->plan, execution_of(*this)) + effort_to_text(query->optimizer);
   text += fmt::format("Planning parse_ms={:.3f} bind_ms={:.3f} optimize_ms={:.3f}", parse_ms,
                       bind_ms, optimize_ms);
   if (const ExecutionProfile* execution = execution_of(*this)) {

@@ -47,7 +47,7 @@ struct Result::State {
   void set_text_rows(std::vector<std::string> column_names,
                      const std::vector<std::vector<std::string>>& rows);
   nlohmann::ordered_json profile_json() const;
-  // The plan as a tree, and below it the times.
+  // Any trace, then the plan as a tree, and below it the effort and the times.
   std::string profile_text() const;
 };
 
