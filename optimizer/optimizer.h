@@ -9,12 +9,17 @@
 
 namespace crosswind {
 
+// What the engine lends the optimizer, beyond the plan and the settings.
+struct PlanningAids {};
+
 // The result has no Join, no dependent reference and no DISTINCT aggregate, and every node has
 // its estimate.
-Plan optimize(Plan plan, QueryContext& context, OptimizerProfile& profile);
+Plan optimize(Plan plan, QueryContext& context, OptimizerProfile& profile,
+              const PlanningAids& aids = {});
 
 // The first half of optimize(): the logical plan that the planners start from.
-Plan rewrite_plan(Plan plan, QueryContext& context, OptimizerProfile& profile);
+Plan rewrite_plan(Plan plan, QueryContext& context, OptimizerProfile& profile,
+                  const PlanningAids& aids = {});
 
 std::vector<const Setting*> optimizer_settings();
 

@@ -75,7 +75,7 @@ class Planner {
     for (size_t index = 0; index < plan_.shared.size(); ++index) {
       plan_shared(index);
     }
-    review_implied_predicates(plan_, policy_, estimator_);
+    review_implied_predicates(plan_, context_.settings(), estimator_);
   }
 
  private:
@@ -138,10 +138,10 @@ class Planner {
         order_and_filter(plan_relations(node, read, joins), read, above);
     profile_.counters["join_graphs"] += 1;
     SearchSpace& space = ordering->space;
-    if (is_grouped && policy_ != PushdownPolicy::Off) {
+    if (is_grouped && !policy_.groups_early.is_never()) {
       const auto search_again = [&] { return search_joins_again(space, profile_); };
-      return plan_grouped_joins({space, ordering->best, search_again}, above, policy_, plan_,
-                                estimator_, analysis_);
+      return plan_grouped_joins({space, ordering->best, search_again}, above, plan_, estimator_,
+                                analysis_);
     }
     return stack_on(make_join_tree(space.graph.all(), ordering->best, space, estimator_), above,
                     estimator_);
@@ -150,11 +150,11 @@ class Planner {
   // Costly predicates that are better tested after the joins become the lowest of `above`.
   std::unique_ptr<Ordering> order_and_filter(const NodePtr& tree, const ColumnSet& read,
                                              OperatorStack& above) {
-    if (policy_ == PushdownPolicy::Adaptive || policy_ == PushdownPolicy::Always) {
+    if (policy_.tests_in_scans.is_always()) {
       return order(tree, read, above);
     }
     std::unique_ptr<Ordering> early =
-        policy_ == PushdownPolicy::Off ? nullptr : order(tree, read, above);
+        policy_.tests_in_scans.is_never() ? nullptr : order(tree, read, above);
     const LiftedPredicates lifted =
         lift_costly_predicates(tree, early ? early->rows() : 0, estimator_);
     if (lifted.predicates.empty()) {
@@ -163,7 +163,10 @@ class Planner {
     std::unique_ptr<Ordering> late =
         order(lifted.tree, read | columns_of(lifted.predicates), above);
     const double cost_above = late->rows() * static_cost(make_and(lifted.predicates));
-    if (early && early->cost() + lifted.cost_in_scans <= late->cost() + cost_above) {
+    if (early &&
+        pushes(&PushdownPolicy::tests_in_scans,
+               {lifted.predicates, early->cost() + lifted.cost_in_scans, late->cost() + cost_above},
+               context_.settings())) {
       return early;
     }
     above.insert(above.begin(), Filter{lifted.predicates});
@@ -213,7 +216,7 @@ class Planner {
   PlanAnalysis analysis_{plan_};
   QueryContext& context_;
   OptimizerProfile& profile_;
-  PushdownPolicy policy_;
+  const PushdownPolicy& policy_;
   std::vector<bool> is_planned_;  // For each shared sub-plan.
   bool runs_alone_;               // What is being planned runs in one process, as a recursion does.
 };

@@ -1,10 +1,36 @@
 #include "plan/pushdown_setting.h"
 
-namespace crosswind {
+#include "plan/predicate_cost.h"
 
-const Setting kPushdown = Setting::choice(
-    "pushdown", {"adaptive", "off", "always", "cost"},
-    "Which groupings, costly predicates and derived predicates go below joins: none, all, or those "
-    "estimated to pay. adaptive pushes freely, and pauses what turns out not to pay.");
+namespace crosswind {
+namespace {
+
+// A partial grouping must cut the cost to this share to be worth the risk.
+constexpr double kMostCostLeft = 0.85;
+
+bool grouping_pays(const PushdownPolicy::Grouping& site) {
+  return site.cost_with < kMostCostLeft * site.cost_without;
+}
+
+bool scans_cost_less(const PushdownPolicy::CostlyPredicates& costly) {
+  return costly.cost_in_scans <= costly.cost_after_joins;
+}
+
+bool drops_enough(const PushdownPolicy::DerivedPredicate& derived) {
+  return derived.share_kept <= kMostKeptByImplied;
+}
+
+}  // namespace
+
+const StrategySetting<PushdownPolicy> kPushdown = StrategySetting<PushdownPolicy>::one_of(
+    "pushdown", "Which groupings, costly predicates and derived predicates go below joins.",
+    {{"adaptive",
+      "pushes freely, and pauses what turns out not to pay",
+      {{.judge = grouping_pays}, {.always = true}, {.always = true}, true}},
+     {"off", "none", {}},
+     {"always", "all", {{.always = true}, {.always = true}, {.always = true}}},
+     {"cost",
+      "those estimated to pay",
+      {{.judge = grouping_pays}, {.judge = scans_cost_less}, {.judge = drops_enough}}}});
 
 }  // namespace crosswind

@@ -26,8 +26,8 @@ class PartialGrouping : public Sink {
  public:
   PartialGrouping(Stream& stream, const Node& node, const ColumnSet& needed)
       : execution_(stream.execution()), filling_(stream), reading_(stream) {
-    const bool adapts = node.as<Aggregate>()->may_rest ||
-                        pushdown_policy(execution_.context.settings()) == PushdownPolicy::Adaptive;
+    const bool adapts =
+        node.as<Aggregate>()->may_rest || pushdown_policy(execution_.context.settings()).pauses;
     threads_.resize(execution_.threads(),
                     {BenefitWatch(adapts ? kMostGroupsPerRow : 1, execution_.context.settings())});
     const Aggregate aggregate = take_input(stream, *node.as<Aggregate>(), needed);

@@ -20,7 +20,7 @@ class TableScan::ScanReader : public Reader {
         kernels_(scan.execution_.kernels()),
         selection_(std::min<size_t>(scan.version_.rows(), Selection::kMaxRows), kernels_,
                    scan.execution_.budget()),
-        adapts_(pushdown_policy(scan.execution_.context.settings()) == PushdownPolicy::Adaptive) {
+        adapts_(pushdown_policy(scan.execution_.context.settings()).pauses) {
     for (const ScanPredicates::SetTest& test : scan.predicates_.sets) {
       sets_.push_back({&test, test.predicate ? add_watch(test.predicate) : &test.watches[worker]});
     }

@@ -13,7 +13,7 @@ namespace {
 
 bool is_worth_adapting(double rows, const Settings& settings) {
   constexpr int64_t kEnoughRows = 10'000;
-  return pushdown_policy(settings) == PushdownPolicy::Adaptive &&
+  return pushdown_policy(settings).pauses &&
          rows >= static_cast<double>(std::min<int64_t>(kEnoughRows, settings.number(kMorselSize)));
 }
 

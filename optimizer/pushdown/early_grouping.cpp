@@ -11,9 +11,8 @@
 namespace crosswind {
 namespace {
 
-// A plan must be this costly, and a partial grouping cut it to this share, to be worth the risk.
+// No judge is asked about a plan that costs less.
 constexpr double kLeastCost = 1000;
-constexpr double kMostCostLeft = 0.85;
 // What the executor's tables hold, at most and in cache; and how often it gives each group.
 constexpr double kMostHeldGroups = 400'000;
 constexpr double kCachedGroups = 6000;
@@ -49,12 +48,12 @@ NodePtr with_node_replaced(const NodePtr& node, const NodePtr& old, const NodePt
 
 class EarlyGrouping {
  public:
-  EarlyGrouping(const OrderedJoins& joins, const OperatorStack& above, PushdownPolicy policy,
-                Plan& plan, Estimator& estimator, PlanAnalysis& analysis)
+  EarlyGrouping(const OrderedJoins& joins, const OperatorStack& above, Plan& plan,
+                Estimator& estimator, PlanAnalysis& analysis)
       : joins_(joins),
         space_(joins.space),
         above_(above),
-        policy_(policy),
+        policy_(pushdown_policy(space_.context.settings())),
         plan_(plan),
         estimator_(estimator),
         analysis_(analysis) {}
@@ -65,8 +64,7 @@ class EarlyGrouping {
     merging_cost_ = space_.model.grouping(
         *plain->as<Aggregate>(), estimator_.estimate(plain->inputs[0]), plain->estimate.rows);
     plain_cost_ = cost_of(joins_.best);
-    const bool forced = policy_ == PushdownPolicy::Always;
-    if (!forced && plain_cost_ < kLeastCost) {
+    if (policy_.groups_early.judge && plain_cost_ < kLeastCost) {
       return plain;
     }
     scratch_names_ = plan_.names;
@@ -79,8 +77,14 @@ class EarlyGrouping {
     if (best.share <= kMostShareToReorder) {
       reorder(best, order);
     }
-    return best.cost < (forced ? kInfiniteCost : kMostCostLeft * plain_cost_) ? build(best, order)
-                                                                              : plain;
+    if (best.cost == kInfiniteCost) {
+      return plain;
+    }
+    const PushdownPolicy::Grouping facts{estimator_.rows(best.site.node), best.groups, plain_cost_,
+                                         best.cost};
+    return pushes(&PushdownPolicy::groups_early, facts, space_.context.settings())
+               ? build(best, order)
+               : plain;
   }
 
  private:
@@ -148,7 +152,7 @@ class EarlyGrouping {
     const double share =
         groups > kMostHeldGroups ? 1 : std::min(1.0, kPartsPerGroup * groups / input.rows);
     Candidate candidate{site, groups, share, cost_with(share, std::min(groups, kMostHeldGroups))};
-    if (policy_ == PushdownPolicy::Adaptive && share > kMostShareToReorder &&
+    if (policy_.pauses && share > kMostShareToReorder &&
         is_worth_trying(split->partial, input, site.passing)) {
       candidate.cost = std::min(candidate.cost, cost_with(kHopedShare, kCachedGroups));
     }
@@ -198,7 +202,7 @@ class EarlyGrouping {
   const OrderedJoins& joins_;
   SearchSpace& space_;
   const OperatorStack& above_;
-  PushdownPolicy policy_;
+  const PushdownPolicy& policy_;
   Plan& plan_;
   Estimator& estimator_;
   PlanAnalysis& analysis_;
@@ -216,10 +220,9 @@ NodePtr stack_on(NodePtr input, const OperatorStack& operators, Estimator& estim
   return input;
 }
 
-NodePtr plan_grouped_joins(const OrderedJoins& joins, const OperatorStack& above,
-                           PushdownPolicy policy, Plan& plan, Estimator& estimator,
-                           PlanAnalysis& analysis) {
-  return EarlyGrouping(joins, above, policy, plan, estimator, analysis).plan();
+NodePtr plan_grouped_joins(const OrderedJoins& joins, const OperatorStack& above, Plan& plan,
+                           Estimator& estimator, PlanAnalysis& analysis) {
+  return EarlyGrouping(joins, above, plan, estimator, analysis).plan();
 }
 
 }  // namespace crosswind

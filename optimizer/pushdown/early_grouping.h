@@ -19,8 +19,7 @@ struct OrderedJoins {
 NodePtr stack_on(NodePtr input, const OperatorStack& operators, Estimator& estimator);
 
 // The physical plan for the joins and for `above`, which is as split_grouping() takes it.
-NodePtr plan_grouped_joins(const OrderedJoins& joins, const OperatorStack& above,
-                           PushdownPolicy policy, Plan& plan, Estimator& estimator,
-                           PlanAnalysis& analysis);
+NodePtr plan_grouped_joins(const OrderedJoins& joins, const OperatorStack& above, Plan& plan,
+                           Estimator& estimator, PlanAnalysis& analysis);
 
 }  // namespace crosswind

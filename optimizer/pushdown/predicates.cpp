@@ -88,8 +88,8 @@ class Lifter {
 
 class Review {
  public:
-  Review(const Plan& plan, PushdownPolicy policy, Estimator& estimator)
-      : analysis_(plan), policy_(policy), estimator_(estimator) {}
+  Review(const Plan& plan, const Settings& settings, Estimator& estimator)
+      : analysis_(plan), settings_(settings), estimator_(estimator) {}
 
   // A row of the node has no effect on the answer unless it meets all of `enforced`.
   NodePtr visit(const NodePtr& node, ExprList enforced) {
@@ -163,24 +163,28 @@ class Review {
           (predicate->kind == ExprKind::Compare && rewrite::is_restriction(predicate))) {
         continue;
       }
-      if (policy_ == PushdownPolicy::Adaptive) {
-        reviewed.implied.push_back(predicate);
-      } else if (keeps_most(reviewed, predicate)) {
+      if (!is_pushed(reviewed, predicate)) {
         std::erase(reviewed.predicates, predicate);
+      } else if (pushdown_policy(settings_).pauses) {
+        reviewed.implied.push_back(predicate);
       }
     }
     const bool same = reviewed.implied.empty() && reviewed.predicates == scan.predicates;
     return same ? node : rewrite::with_operator(node, std::move(reviewed));
   }
 
-  bool keeps_most(Scan scan, const ExprPtr& predicate) {
-    const double kept = estimator_.rows(make_node(scan));
-    std::erase(scan.predicates, predicate);
-    return kept > kMostKeptByImplied * estimator_.rows(make_node(std::move(scan)));
+  bool is_pushed(const Scan& scan, const ExprPtr& predicate) {
+    if (!pushdown_policy(settings_).derives.judge) {
+      return true;
+    }
+    Scan without = scan;
+    std::erase(without.predicates, predicate);
+    const double kept = estimator_.rows(make_node(scan)) / estimator_.rows(make_node(without));
+    return pushes(&PushdownPolicy::derives, {predicate, kept}, settings_);
   }
 
   PlanAnalysis analysis_;
-  PushdownPolicy policy_;
+  const Settings& settings_;
   Estimator& estimator_;
 };
 
@@ -193,9 +197,10 @@ LiftedPredicates lift_costly_predicates(const NodePtr& tree, double least_rows,
   return std::move(lifter.lifted);
 }
 
-void review_implied_predicates(Plan& plan, PushdownPolicy policy, Estimator& estimator) {
-  if (policy == PushdownPolicy::Adaptive || policy == PushdownPolicy::Cost) {
-    Review review(plan, policy, estimator);
+void review_implied_predicates(Plan& plan, const Settings& settings, Estimator& estimator) {
+  if (const PushdownPolicy& policy = pushdown_policy(settings);
+      policy.pauses || policy.derives.judge) {
+    Review review(plan, settings, estimator);
     rewrite::rewrite_roots(plan, [&](const NodePtr& root) { return review.visit(root, {}); });
   }
 }

@@ -20,8 +20,8 @@ struct LiftedPredicates {
 LiftedPredicates lift_costly_predicates(const NodePtr& tree, double least_rows,
                                         Estimator& estimator);
 
-// Finds the scans' predicates that something above them in a physical plan implies. `adaptive`
-// lists them in Scan::implied, and `cost` drops those that are estimated to keep most rows.
-void review_implied_predicates(Plan& plan, PushdownPolicy policy, Estimator& estimator);
+// Finds the scans' predicates that something above them in a physical plan implies. It drops
+// those that the policy turns down, and lists the others in Scan::implied if the policy pauses.
+void review_implied_predicates(Plan& plan, const Settings& settings, Estimator& estimator);
 
 }  // namespace crosswind

@@ -1,7 +1,7 @@
 // The rewrites. Each turns a valid plan into a valid plan with the same answer, and leaves the
 // nodes that it does not change as they are, so that what is known about them stays cached.
 //
-// optimizer/optimizer.cpp lists them in order, and docs/rewrites.md has an example of each.
+// rewrite_order.cpp lists them in order, and docs/rewrites.md has an example of each.
 #pragma once
 
 #include "optimizer/estimate/estimator.h"

@@ -137,7 +137,7 @@ Plan plan_of(const std::string& query, bool physical, OptimizerProfile& profile,
   const auto& parsed = std::get<sql::ast::QueryPtr>(statements.at(0));
   Plan bound = sql::bind_query(*parsed, {query, tables()}).plan;
   bound.workers = workers ? std::stoi(workers.mapped()) : 0;
-  Plan plan = (physical ? optimize : rewrite_plan)(std::move(bound), context, profile);
+  Plan plan = (physical ? optimize : rewrite_plan)(std::move(bound), context, profile, {});
   verify_plan(plan, physical ? PlanStage::Physical : PlanStage::Logical);
   return plan;
 }
