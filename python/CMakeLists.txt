@@ -18,12 +18,8 @@ add_custom_target(build_info
   COMMENT "Recording the commit" VERBATIM)
 add_dependencies(_crosswind build_info)
 
-# In a wheel the layers lie in crosswind/lib, and find each other and pyarrow from there.
 if(SKBUILD)
-  get_property(layers GLOBAL PROPERTY CROSSWIND_LAYERS)
   set_target_properties(_crosswind PROPERTIES INSTALL_RPATH "$ORIGIN/crosswind/lib")
-  set_target_properties(${layers} PROPERTIES INSTALL_RPATH "$ORIGIN;$ORIGIN/../../pyarrow")
   install(TARGETS _crosswind LIBRARY DESTINATION .)
   install(FILES ${build_info} DESTINATION .)
-  install(TARGETS ${layers} LIBRARY DESTINATION crosswind/lib)
 endif()
