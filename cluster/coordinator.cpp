@@ -7,6 +7,7 @@
 #include "cluster/shipped_tables.h"
 #include "core/deep_stack.h"
 #include "plan/network_settings.h"
+#include "plan/pushdown_setting.h"
 
 namespace crosswind {
 namespace {
@@ -21,6 +22,22 @@ constexpr double kLongestWaitForNewsMs = 500;
 void pause(QueryContext& context) {
   std::this_thread::sleep_for(std::chrono::milliseconds(20));
   context.check_cancelled();
+}
+
+// Workers have no plug-ins. Those have done their work once there is a plan, and all that a worker
+// still asks of one is whether a pushdown policy pauses.
+std::string value_for_workers(const Setting& setting, const Settings& settings) {
+  if (settings.plugins(setting).empty()) {
+    return settings.text(setting);
+  }
+  if (&setting == &kPushdown) {
+    return pushdown_policy(settings).pauses ? "adaptive" : "cost";
+  }
+  std::vector<std::string> built_in = setting.choices;
+  std::erase_if(built_in, [&](const std::string& name) {
+    return name != settings.text(setting) && !settings.lists(setting, name);
+  });
+  return built_in.empty() ? setting.initial.text : fmt::to_string(fmt::join(built_in, ","));
 }
 
 }  // namespace
@@ -106,9 +123,8 @@ std::vector<Chunk> Coordinator::execute(const Plan& plan, QueryContext& context,
   for (const Setting* setting : build_.settings) {
     // By identity, since one that was set to this machine's default may not be a worker's. The
     // coordinator alone keeps the time.
-    const std::string& text = context.settings().text(*setting);
-    if (&text != &setting->initial.text && setting != &kTimeout) {
-      job.settings[setting->name] = text;
+    if (&context.settings().text(*setting) != &setting->initial.text && setting != &kTimeout) {
+      job.settings[setting->name] = value_for_workers(*setting, context.settings());
     }
   }
   std::vector<Attempt::Part> parts;
