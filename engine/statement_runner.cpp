@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "catalog/row_change.h"
+#include "engine/explain_planning.h"
 #include "engine/layout.h"
 #include "exec/execute.h"
 #include "sql/bind/lookup.h"
@@ -98,6 +99,7 @@ void StatementRunner::perform(const ast::QueryPtr& query) {
 }
 
 void StatementRunner::perform(const ast::Explain& explain) {
+  const ScopedTrace trace(session_.settings, explain.rewrites, explain.alternatives);
   optimize_bound(sql::bind_query(*explain.query, *binding_));
   if (explain.analyze) {
     execute_optimized();

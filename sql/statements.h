@@ -157,6 +157,8 @@ struct Explain {
   QueryPtr query;
   bool analyze = false;
   bool json = false;
+  bool rewrites = false;
+  bool alternatives = false;
 };
 
 // With no value it is RESET, and with no name either, RESET ALL.

@@ -123,13 +123,18 @@ ast::Explain StatementGrammar::explain() {
     for (const auto& [name, value] :
          parenthesized([&] { return comma_list([&] { return option(); }); })) {
       const std::string text = lower_case(value.value_or("true"));
-      if (Int128 flag = 0; name.text == "analyze" && parse_stored(kBoolean, text, flag)) {
-        explain.analyze = flag != 0;
+      bool* const option = name.text == "analyze"        ? &explain.analyze
+                           : name.text == "rewrites"     ? &explain.rewrites
+                           : name.text == "alternatives" ? &explain.alternatives
+                                                         : nullptr;
+      if (Int128 flag = 0; option != nullptr && parse_stored(kBoolean, text, flag)) {
+        *option = flag != 0;
       } else if (name.text == "format" && (text == "json" || text == "text")) {
         explain.json = text == "json";
       } else {
         throw ErrorAt(name.position, ErrorKind::Syntax,
-                      "the options of EXPLAIN are ANALYZE, FORMAT TEXT and FORMAT JSON");
+                      "the options of EXPLAIN are ANALYZE, REWRITES, ALTERNATIVES, FORMAT TEXT and "
+                      "FORMAT JSON");
       }
     }
   } else {
