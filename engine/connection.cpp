@@ -6,6 +6,7 @@
 #include "catalog/external_tables.h"
 #include "core/deep_stack.h"
 #include "engine/crosswind.h"
+#include "engine/plugin_library.h"
 #include "engine/settings.h"
 #include "engine/statement_runner.h"
 #include "plan/explain.h"
@@ -180,6 +181,14 @@ void Connection::unregister_table(std::string_view name) {
   }
   QueryContext context(state_->session.settings);
   state_->session.drop({{table}}, context);
+}
+
+void Connection::load(const std::filesystem::path& library) {
+  load_library(library, state_->session.settings, state_->session.plugin_origins);
+}
+
+void Connection::add_plugins(const std::string& origin, const std::function<void(Registry&)>& add) {
+  Registry::extend(state_->session.settings, state_->session.plugin_origins, origin, add);
 }
 
 void Connection::set(std::string_view name, std::string_view value) {

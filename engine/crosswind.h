@@ -20,6 +20,7 @@
 #include "core/column.h"
 #include "core/error.h"
 #include "core/settings.h"
+#include "engine/registry.h"
 #include "engine/worker.h"
 
 struct ArrowArrayStream;
@@ -83,6 +84,11 @@ class Connection {
   void register_table(std::string_view name, ArrowArrayStream* stream);
   // Throws unless a table of that name is registered.
   void unregister_table(std::string_view name);
+
+  // Both add plug-ins to this connection, all or none: those of a shared library, as LOAD does, or
+  // those that `add` gives the registry. Errors and system.strategies show the origin.
+  void load(const std::filesystem::path& library);
+  void add_plugins(const std::string& origin, const std::function<void(Registry&)>& add);
 
   void set(std::string_view name, std::string_view value);
   std::string get(std::string_view name) const;

@@ -5,6 +5,7 @@
 #include "engine/information_schema.h"
 #include "engine/layout.h"
 #include "engine/settings.h"
+#include "engine/strategies.h"
 
 namespace crosswind {
 namespace {
@@ -24,6 +25,7 @@ Session::Session(std::shared_ptr<Catalog> catalog)
       catalog_(std::move(catalog)),
       system_tables_(information_schema([this] { return contents(); })) {
   system_tables_.push_back(settings_table(settings));
+  system_tables_.push_back(strategies_table(settings, plugin_origins));
   std::ranges::move(layout_tables([this] { return contents(); }),
                     std::back_inserter(system_tables_));
   std::ranges::move(history_tables(history), std::back_inserter(system_tables_));

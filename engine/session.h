@@ -8,6 +8,7 @@
 #include "catalog/catalog.h"
 #include "cluster/coordinator.h"
 #include "engine/history.h"
+#include "engine/registry.h"
 #include "sql/binder.h"
 
 namespace crosswind {
@@ -35,6 +36,7 @@ class Session {
   bool is_registered(const std::string& table) const { return registered_.contains(table); }
 
   Settings settings;
+  PluginOrigins plugin_origins;
   SearchPath path;
   Coordinator coordinator;
   History history;

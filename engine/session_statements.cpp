@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "engine/plugin_library.h"
 #include "engine/settings.h"
 #include "engine/statement_runner.h"
 #include "sql/bind/lookup.h"
@@ -77,6 +78,10 @@ void StatementRunner::perform(const ast::Use& use) {
     check_exists(use.name);
     session_.path = {database_of(use.name), {last.text}};
   }
+}
+
+void StatementRunner::perform(const ast::LoadPlugin& load) {
+  load_library(load.path, session_.settings, session_.plugin_origins);
 }
 
 void StatementRunner::perform(const ast::Show& show) {

@@ -51,6 +51,7 @@ class StatementRunner {
   void perform(const sql::ast::Set& set);
   void perform(const sql::ast::SetSearchPath& set);
   void perform(const sql::ast::Use& use);
+  void perform(const sql::ast::LoadPlugin& load);
   void perform(const sql::ast::Show& show);
   void perform(const sql::ast::Describe& describe);
   const Setting& setting_named(const sql::ast::Name& name) const;

@@ -181,8 +181,12 @@ struct Use {
   SchemaName name;
 };
 
+struct LoadPlugin {
+  std::string path;
+};
+
 using Statement = std::variant<QueryPtr, CreateTable, CreateView, CreateSchema, CreateDatabase,
                                Drop, Rename, Insert, Change, Truncate, Copy, CopyTo, Describe,
-                               Explain, Set, SetSearchPath, Use, Show>;
+                               Explain, Set, SetSearchPath, Use, Show, LoadPlugin>;
 
 }  // namespace crosswind::sql::ast

@@ -58,6 +58,9 @@ ast::Statement StatementGrammar::statement() {
   if (accept("describe")) {
     return describe();
   }
+  if (accept("load")) {
+    return ast::LoadPlugin{string()};
+  }
   if (accept("use")) {
     return ast::Use{schema_name()};
   }
@@ -76,7 +79,7 @@ ast::Statement StatementGrammar::statement() {
   }
   fail_expected("a statement", {"select", "with", "values", "create", "drop", "alter", "insert",
                                 "update", "delete", "truncate", "copy", "explain", "describe",
-                                "use", "set", "reset", "show"});
+                                "use", "set", "reset", "show", "load"});
 }
 
 // The table that a statement is about is never a WITH query, and must not count as its reader.
