@@ -31,6 +31,9 @@ class Optimizer {
 
   void rewrite() {
     verify("the binder");
+    if (query_.settings().lists(kTrace, "rewrites")) {
+      profile_.passes.push_back({"bind", 0, true, plan_to_text(plan_)});
+    }
     run(rewrite::Stage::Bound);
     run(rewrite::Stage::Logical);
   }

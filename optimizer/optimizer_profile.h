@@ -30,6 +30,7 @@ struct OptimizerProfile {
     Side build = Side::Right;
     double cost = 0;        // With its inputs.
     bool is_bound = false;  // It was ruled out early, and costs at least so much.
+    JoinKind kind = JoinKind::Inner;
   };
 
   struct ChosenJoin {
@@ -45,6 +46,8 @@ struct OptimizerProfile {
     double cost = 0;      // Of its joins, less what their order saves the grouping above.
     double time_ms = 0;
     std::vector<ChosenJoin> joins;  // Each before those below it.
+    std::vector<std::string>
+        grouped;  // Whose partial grouping its rows and costs count on, if any.
   };
 
   std::vector<Pass> passes;

@@ -26,14 +26,14 @@ struct Ordering {
         sizes(graph, estimates, read_above, context.settings().text(kSipCosting) == "during"),
         space(sizes, model, context) {}
 
-  double cost() { return space.cost_of(graph.all(), best); }
+  double cost() { return space.cost_of(graph.all(), found.plans); }
   double rows() const { return sizes.rows(graph.all()); }
 
   const JoinGraph graph;
   SetEstimator estimates;
   JoinSizes sizes;
   SearchSpace space;
-  BestPlans best;
+  SearchResult found;
 };
 
 // What a grouping of all the joins' rows saves if they ascend on one of its keys.
@@ -138,13 +138,16 @@ class Planner {
         order_and_filter(plan_relations(node, read, joins), read, above);
     profile_.counters["join_graphs"] += 1;
     SearchSpace& space = ordering->space;
-    if (is_grouped && !policy_.groups_early.is_never()) {
-      const auto search_again = [&] { return search_joins_again(space, profile_); };
-      return plan_grouped_joins({space, ordering->best, search_again}, above, plan_, estimator_,
-                                analysis_);
+    SearchResult& found = ordering->found;
+    NodePtr planned =
+        is_grouped && !policy_.groups_early.is_never()
+            ? plan_grouped_joins({space, found, profile_}, above, plan_, estimator_, analysis_)
+            : stack_on(make_join_tree(space.graph.all(), found.plans, space, estimator_), above,
+                       estimator_);
+    if (found.trace) {
+      profile_.searches.push_back(*std::move(found.trace));
     }
-    return stack_on(make_join_tree(space.graph.all(), ordering->best, space, estimator_), above,
-                    estimator_);
+    return planned;
   }
 
   // Costly predicates that are better tested after the joins become the lowest of `above`.
@@ -186,8 +189,8 @@ class Planner {
                                   placed_relations(space.graph),
                                   NetworkCost(plan_.workers, context_.settings()));
     }
-    ordering->best = search_joins(space, profile_);
-    if (!ordering->best.contains(space.graph.all())) {
+    ordering->found = search_joins(space, profile_);
+    if (!ordering->found.plans.contains(space.graph.all())) {
       throw Error(ErrorKind::Setting,
                   "no rule that disabled_rules leaves can do this join of {} relations",
                   space.graph.relations.size());

@@ -25,7 +25,8 @@ const Setting kJoinTrees = Setting::choice("join_trees", {"bushy", "left_deep"},
                                            "left-deep one, each join builds a single relation.");
 
 // An exact search is not begun on a graph with so many times more pairs than it may try. Hints and
-// the shape of tree spare neither search any pair; bounds spare only the one that starts at the top.
+// the shape of tree spare neither search any pair; bounds spare only the one that starts at the
+// top.
 Search unless_hopeless(Search search, uint64_t most_spared) {
   return [search = std::move(search), most_spared](SearchSpace& space) {
     const uint64_t reach = space.budget * (space.prunes ? most_spared : 1);
@@ -49,10 +50,10 @@ Found search_within_budget(SearchSpace& space, OptimizerProfile& profile) {
     space.budget = UINT64_MAX;
   }
   const bool linearizes = linearized_effort(space.graph) <= static_cast<double>(budget);
-  profile.fallbacks.push_back(fmt::format(
-      "a join of {} relations is past search_budget for {}, and was ordered {}",
-      space.graph.relations.size(), planner.name,
-      linearizes ? "by linearized dynamic programming" : "greedily"));
+  profile.fallbacks.push_back(
+      fmt::format("a join of {} relations is past search_budget for {}, and was ordered {}",
+                  space.graph.relations.size(), planner.name,
+                  linearizes ? "by linearized dynamic programming" : "greedily"));
   return linearizes ? Found{search_linearized(space), "linearized"}
                     : Found{search_greedily(space), "greedy"};
 }
@@ -105,7 +106,7 @@ void configure(SearchSpace& space, uint64_t graph_number) {
   space.prunes = settings.text(kBranchAndBound) == "on";
 }
 
-BestPlans search_joins(SearchSpace& space, OptimizerProfile& profile) {
+SearchResult search_joins(SearchSpace& space, OptimizerProfile& profile) {
   const Settings& settings = space.context.settings();
   const RelationSet all = space.graph.all();
   const Stopwatch clock;
@@ -114,13 +115,14 @@ BestPlans search_joins(SearchSpace& space, OptimizerProfile& profile) {
     trace.emplace(space);
   }
   Found found = search_within_budget(space, profile);
-  if (!found.plans.contains(all) && std::exchange(space.left_deep, false)) {
+  const bool assumes_grouping = !space.sizes.assumed_grouping().set.empty();
+  if (!found.plans.contains(all) && !assumes_grouping && std::exchange(space.left_deep, false)) {
     profile.fallbacks.push_back(
         fmt::format("no left-deep tree was found for a join of {} relations, so it is bushy",
                     space.graph.relations.size()));
     found = search_within_budget(space, profile);
   }
-  const double saving = settle(space, found.plans);
+  const double saving = assumes_grouping ? 0 : settle(space, found.plans);
   const Strategy<Search>& planner = kPlanner.chosen(settings);
   if (planner.is_plugin() && found.planner == planner.name &&
       space.cost_of(all, found.plans) == kInfiniteCost) {
@@ -131,23 +133,17 @@ BestPlans search_joins(SearchSpace& space, OptimizerProfile& profile) {
   }
   const double time_ms = clock.milliseconds();
   profile.search_ms += time_ms;
-  if (trace && found.plans.contains(all)) {
-    profile.searches.push_back(trace->finish(found.plans, found.planner, saving, time_ms));
+  SearchResult result{std::move(found.plans)};
+  if (trace && result.plans.contains(all)) {
+    result.trace = trace->finish(result.plans, found.planner, saving, time_ms);
   }
   take_counters(space, profile);
-  return std::move(found.plans);
+  return result;
 }
 
-BestPlans search_joins_again(SearchSpace& space, OptimizerProfile& profile) {
-  const Strategy<Search>& planner = kPlanner.chosen(space.context.settings());
-  if (planner.name == "syntactic" || planner.name == "random" || planner.is_plugin()) {
-    return {};
-  }
-  const Stopwatch clock;
-  Found found = search_within_budget(space, profile);
-  profile.search_ms += clock.milliseconds();
-  take_counters(space, profile);
-  return std::move(found.plans);
+bool follows_costs(const Settings& settings) {
+  const Strategy<Search>& planner = kPlanner.chosen(settings);
+  return planner.name != "syntactic" && planner.name != "random" && !planner.is_plugin();
 }
 
 std::vector<const Setting*> search_settings() {

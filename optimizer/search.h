@@ -14,13 +14,17 @@ extern const Setting kSeed;
 // one statement.
 void configure(SearchSpace& space, uint64_t graph_number);
 
-// The best plan found is that of the goal which requires nothing. If there is none, the result lacks
-// that goal. Adds to the profile's counters and fallbacks, and to its searches if those are traced.
-BestPlans search_joins(SearchSpace& space, OptimizerProfile& profile);
+struct SearchResult {
+  // The best is that of the goal which requires nothing. They lack that goal if there is none.
+  BestPlans plans;
+  std::optional<OptimizerProfile::Search> trace;  // If searches are traced.
+};
 
-// The same for a graph that has been searched, under what is now assumed. It finds nothing if the
-// planner's order does not depend on costs.
-BestPlans search_joins_again(SearchSpace& space, OptimizerProfile& profile);
+// Adds to the profile's counters and fallbacks.
+SearchResult search_joins(SearchSpace& space, OptimizerProfile& profile);
+
+// Whether to search again under other costs could give another order.
+bool follows_costs(const Settings& settings);
 
 std::vector<const Setting*> search_settings();
 

@@ -1,6 +1,7 @@
 #include "optimizer/search_trace.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "optimizer/graph/relation_names.h"
 
@@ -23,45 +24,62 @@ SearchTrace::SearchTrace(SearchSpace& space) : space_(space), names_(relation_na
   space.observer = [this](const JoinChoice& choice, Seen seen) { note({choice, seen}); };
 }
 
+// A search may come back to a choice, and what it then finds out is more exact.
 void SearchTrace::note(const Entry& entry) {
-  const JoinChoice& choice = entry.choice;
-  if (choice.cost == kInfiniteCost) {
+  const auto& [left, right, method, cost] = entry.choice;
+  std::vector<Entry>& known = seen_[left | right][left.lowest() < right.lowest() ? left : right];
+  if (entry.seen == Seen::Unpriced && !known.empty() && known[0].seen != Seen::Unpriced) {
     return;
   }
-  std::vector<Entry>& known = cheapest_[choice.left | choice.right];
-  // A search may come back to a pair, and what it then finds out is more exact.
-  const auto is_rival = [&](const Entry& one) {
-    return one.seen == Seen::Unpriced || entry.seen == Seen::Unpriced
-               ? one.choice.left == choice.left || one.choice.left == choice.right
-               : looks_the_same(one.choice, choice);
-  };
-  const auto is_better = [&](const Entry& one) {
-    return is_rival(one) &&
-           (one.seen < entry.seen || (one.seen == entry.seen && one.choice.cost <= choice.cost));
-  };
-  if (std::ranges::none_of(known, is_better)) {
-    std::erase_if(known, is_rival);
-    const auto cost = [](const Entry& one) { return one.choice.cost; };
-    known.insert(std::ranges::upper_bound(known, choice.cost, {}, cost), entry);
-    known.resize(std::min(known.size(), kMostLosers + 1));
+  std::erase_if(known, [&](const Entry& one) {
+    return one.seen == Seen::Unpriced || one.choice.method == method;
+  });
+  known.push_back(entry);
+}
+
+// The cheapest for each pair of inputs comes before any second one.
+std::vector<SearchTrace::Entry> SearchTrace::losers_to(const JoinChoice& winner) {
+  const auto cost = [](const Entry& one) { return one.choice.cost; };
+  std::vector<std::pair<size_t, Entry>> ranked;
+  for (auto& [input, entries] : seen_[winner.left | winner.right]) {
+    std::ranges::stable_sort(entries, {}, cost);
+    std::vector<JoinChoice> listed{winner};
+    for (const Entry& entry : entries) {
+      if (cost(entry) < kInfiniteCost &&
+          (entry.seen == Seen::Unpriced ||
+           std::ranges::none_of(listed, std::bind_front(looks_the_same, entry.choice)))) {
+        ranked.emplace_back(listed.size(), entry);
+        listed.push_back(entry.choice);
+      }
+    }
   }
+  std::ranges::sort(ranked, {},
+                    [&](const auto& one) { return std::pair(one.first, cost(one.second)); });
+  std::vector<Entry> losers;
+  for (size_t i = 0; i < std::min(ranked.size(), kMostLosers); ++i) {
+    losers.push_back(ranked[i].second);
+  }
+  std::ranges::stable_sort(losers, {}, cost);
+  return losers;
+}
+
+std::vector<std::string> SearchTrace::names_in(const RelationSet& set) const {
+  std::vector<std::string> names;
+  for (const size_t relation : set) {
+    names.push_back(names_[relation]);
+  }
+  return names;
 }
 
 OptimizerProfile::Option SearchTrace::option_of(const Entry& entry) const {
-  const auto names_in = [&](const RelationSet& set) {
-    std::vector<std::string> names;
-    for (const size_t relation : set) {
-      names.push_back(names_[relation]);
-    }
-    return names;
-  };
   const auto& [left, right, method, cost] = entry.choice;
   return {names_in(left),
           names_in(right),
           entry.seen == Seen::Unpriced ? std::nullopt : std::optional(method.algorithm),
           method.build,
           cost,
-          entry.seen != Seen::Costed};
+          entry.seen != Seen::Costed,
+          space_.graph.pair(left, right)->kind()};
 }
 
 void SearchTrace::add_joins(const Goal& goal, const BestPlans& plans,
@@ -72,11 +90,8 @@ void SearchTrace::add_joins(const Goal& goal, const BestPlans& plans,
   JoinChoice winner = plans.at(goal);
   winner.cost = space_.cost_of(goal, plans);
   OptimizerProfile::ChosenJoin join{option_of({winner}), space_.sizes.rows(goal.set)};
-  for (const Entry& entry : cheapest_[goal.set]) {
-    if ((entry.seen == Seen::Unpriced || !looks_the_same(entry.choice, winner)) &&
-        join.losers.size() < kMostLosers) {
-      join.losers.push_back(option_of(entry));
-    }
+  for (const Entry& entry : losers_to(winner)) {
+    join.losers.push_back(option_of(entry));
   }
   search.joins.push_back(std::move(join));
   add_joins(winner.input(Side::Left), plans, search);
@@ -85,12 +100,14 @@ void SearchTrace::add_joins(const Goal& goal, const BestPlans& plans,
 
 OptimizerProfile::Search SearchTrace::finish(const BestPlans& plans, std::string planner,
                                              double saving, double time_ms) {
-  OptimizerProfile::Search search{.relations = names_, .planner = std::move(planner), .time_ms = time_ms};
+  OptimizerProfile::Search search{
+      .relations = names_, .planner = std::move(planner), .time_ms = time_ms};
   for (const size_t relation : space_.graph.all()) {
     search.relation_rows.push_back(space_.sizes.rows(RelationSet::of(relation)));
   }
   add_joins(space_.graph.all(), plans, search);
   search.cost = search.joins[0].winner.cost - saving;
+  search.grouped = names_in(space_.sizes.assumed_grouping().set);
   return search;
 }
 

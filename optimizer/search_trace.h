@@ -23,12 +23,16 @@ class SearchTrace {
   };
 
   void note(const Entry& entry);
+  std::vector<Entry> losers_to(const JoinChoice& winner);
+  std::vector<std::string> names_in(const RelationSet& set) const;
   OptimizerProfile::Option option_of(const Entry& entry) const;
   void add_joins(const Goal& goal, const BestPlans& plans, OptimizerProfile::Search& search);
 
   SearchSpace& space_;
   std::vector<std::string> names_;
-  boost::unordered_flat_map<RelationSet, std::vector<Entry>> cheapest_;
+  // By the joined set, and then by the input that has its lowest relation.
+  boost::unordered_flat_map<RelationSet, boost::unordered_flat_map<RelationSet, std::vector<Entry>>>
+      seen_;
 };
 
 }  // namespace crosswind

@@ -59,32 +59,37 @@ class EarlyGrouping {
         analysis_(analysis) {}
 
   NodePtr plan() {
-    const NodePtr tree = tree_of(joins_.best);
+    const NodePtr tree = tree_of(joins_.found.plans);
     NodePtr plain = stack_on(tree, above_, estimator_);
     merging_cost_ = space_.model.grouping(
         *plain->as<Aggregate>(), estimator_.estimate(plain->inputs[0]), plain->estimate.rows);
-    plain_cost_ = cost_of(joins_.best);
+    plain_cost_ = cost_of(joins_.found.plans);
     if (policy_.groups_early.judge && plain_cost_ < kLeastCost) {
       return plain;
     }
     scratch_names_ = plan_.names;
-    BestPlans order = joins_.best;
+    const BestPlans& first = joins_.found.plans;
     Candidate best;
-    for (const Site& site : sites_of(tree, order)) {
+    for (const Site& site : sites_of(tree, first)) {
       space_.poll();
-      best = std::ranges::min(best, weigh(site, order), {}, &Candidate::cost);
+      best = std::ranges::min(best, weigh(site, first), {}, &Candidate::cost);
     }
-    if (best.share <= kMostShareToReorder) {
-      reorder(best, order);
+    std::optional<SearchResult> reordered;
+    if (best.share <= kMostShareToReorder && follows_costs(space_.context.settings())) {
+      reordered = reorder(best);
     }
     if (best.cost == kInfiniteCost) {
       return plain;
     }
     const PushdownPolicy::Grouping facts{estimator_.rows(best.site.node), best.groups, plain_cost_,
                                          best.cost};
-    return pushes(&PushdownPolicy::groups_early, facts, space_.context.settings())
-               ? build(best, order)
-               : plain;
+    if (!pushes(&PushdownPolicy::groups_early, facts, space_.context.settings())) {
+      return plain;
+    }
+    if (reordered) {
+      joins_.found = *std::move(reordered);
+    }
+    return build(best, joins_.found.plans);
   }
 
  private:
@@ -169,21 +174,22 @@ class EarlyGrouping {
            });
   }
 
-  // Takes the order that is best with this grouping, if the grouping is legal in it.
-  void reorder(Candidate& best, BestPlans& order) {
+  // Gives the order that is best with this grouping, if the grouping is legal in it and costs less.
+  std::optional<SearchResult> reorder(Candidate& best) {
     space_.sizes.assume_grouping({best.site.set, best.share});
-    BestPlans other = joins_.search_again();
+    SearchResult other = search_joins(space_, joins_.profile);
     space_.sizes.assume_grouping({});
-    if (!other.contains(space_.graph.all())) {
-      return;
+    if (!other.plans.contains(space_.graph.all())) {
+      return std::nullopt;
     }
-    const std::vector<Site> sites = sites_of(tree_of(other), other);
+    const std::vector<Site> sites = sites_of(tree_of(other.plans), other.plans);
     const auto site = std::ranges::find(sites, best.site.set, &Site::set);
-    if (Candidate again = site == sites.end() ? Candidate{} : weigh(*site, other);
-        again.cost < best.cost) {
-      best = std::move(again);
-      order = std::move(other);
+    Candidate again = site == sites.end() ? Candidate{} : weigh(*site, other.plans);
+    if (again.cost >= best.cost) {
+      return std::nullopt;
     }
+    best = std::move(again);
+    return other;
   }
 
   NodePtr build(const Candidate& chosen, const BestPlans& order) {

@@ -1,8 +1,8 @@
 // Decides where among a grouping's joins a partial grouping goes, if anywhere.
 #pragma once
 
-#include "optimizer/cost/search_space.h"
 #include "optimizer/pushdown/split_grouping.h"
+#include "optimizer/search.h"
 #include "plan/properties.h"
 #include "plan/pushdown_setting.h"
 
@@ -11,9 +11,8 @@ namespace crosswind {
 // A join graph that has been searched.
 struct OrderedJoins {
   SearchSpace& space;
-  const BestPlans& best;
-  // Searches again, under what the cost model now assumes. It may find nothing.
-  std::function<BestPlans()> search_again;
+  SearchResult& found;  // Is replaced if a partial grouping makes another order better.
+  OptimizerProfile& profile;
 };
 
 NodePtr stack_on(NodePtr input, const OperatorStack& operators, Estimator& estimator);
