@@ -46,6 +46,8 @@ class PlanEncoder : public wire::Encoder {
 
   // Names are for people, and workers show none.
   void encode(const ColumnNames& names) { wire::put(*this, names.size()); }
+  void encode(const LabelPtr&) {}
+  void encode(const HintsPtr&) {}
 
  private:
   EncodedPlan& encoded_;
@@ -87,6 +89,8 @@ class PlanDecoder : public wire::Decoder {
       names.add({}, {});
     }
   }
+  void decode(LabelPtr&) {}
+  void decode(HintsPtr&) {}
 
  private:
   const std::vector<TablePtr>& tables_;

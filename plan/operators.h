@@ -51,6 +51,10 @@ using SurvivorsId = uint32_t;
 
 struct ScanPruning;  // See plan/pruning.h.
 
+// What hints and traces call a leaf of the plan: see plan/label.h. Only planning needs it.
+struct Label;
+using LabelPtr = std::shared_ptr<const Label>;
+
 struct Scan {
   TablePtr table;
   std::string alias;
@@ -63,12 +67,14 @@ struct Scan {
   std::shared_ptr<const ScanPruning> pruning;  // What the planner found, if it pruned.
   // The table's segmentation keys. Their column ids are positions in its definition.
   ExprList segment_keys;
+  LabelPtr label;
 };
 
 // Literal rows, each value of its column's type. One row of no columns is a SELECT without FROM.
 struct Values {
   std::vector<ColumnRef> columns;
   std::vector<std::vector<Value>> rows;
+  LabelPtr label;
 };
 
 // Reads one of Plan::shared, which runs once however many scans read it.
@@ -80,7 +86,8 @@ struct SharedScan {
 
   size_t index = 0;
   std::vector<Output> columns;
-  bool pinned = false;  // The query asked for MATERIALIZED.
+  bool pinned = false;  // The query asked for MATERIALIZED, or a hint needs it so.
+  LabelPtr label;
 };
 
 struct Filter {
@@ -224,6 +231,7 @@ struct RecursiveUnion {
 struct LastRound {
   RecursionId id = 0;
   std::vector<ColumnRef> columns;
+  LabelPtr label;
 };
 
 // Gives each row `count` times, in order, and numbers the copies from zero. Both are BIGINTs. A

@@ -70,6 +70,9 @@ struct TransferPass {
   std::optional<ColumnRef> row_id;  // If set, the rows that it gives become the scan's survivors.
 };
 
+struct Hint;  // See plan/hints.h.
+using HintsPtr = std::shared_ptr<const std::vector<Hint>>;
+
 struct Plan {
   NodePtr root;
   std::vector<ResultColumn> result;  // A column may occur more than once.
@@ -78,6 +81,7 @@ struct Plan {
   std::vector<TransferPass> transfer;  // In the order in which they run.
   ColumnNames names;
   uint32_t workers = 0;  // That it is made for. With none it runs in this process.
+  HintsPtr hints;        // For the optimizer to obey. Null if there are none.
 };
 
 // The `sources` of either kind of union, const or not; null for any other operator.
