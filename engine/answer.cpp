@@ -69,6 +69,9 @@ Json Answer::profile_json() const {
   }
   if (query) {
     profile["optimizer"] = planning_to_json(query->optimizer);
+    if (query->pin) {
+      profile["pinned_plan"] = *query->pin;
+    }
     profile["plan"] = plan_to_json(query->plan, execution_of(*this));
     Json& order_by = profile["order_by"] = Json::array();
     for (const std::optional<size_t>& position : query->order_by) {
@@ -82,6 +85,7 @@ std::string Answer::profile_text() const {
   std::string text = trace_to_text(query->optimizer);
   text += text.empty() ? "" : "Plan\n";
   text += plan_to_text(query->plan, execution_of(*this)) + effort_to_text(query->optimizer);
+  text += query->pin ? fmt::format("Pinned plan {}\n", *query->pin) : "";
   text += fmt::format("Planning parse_ms={:.3f} bind_ms={:.3f} optimize_ms={:.3f}", parse_ms,
                       bind_ms, optimize_ms);
   if (const ExecutionProfile* execution = execution_of(*this)) {

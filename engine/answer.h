@@ -18,6 +18,7 @@ struct QueryProfile {
   std::vector<std::optional<size_t>> order_by;
   OptimizerProfile optimizer;
   std::optional<ExecutionProfile> execution;  // None if it was only explained.
+  std::optional<int64_t> pin;                 // The id of the pinned plan that it is.
 };
 
 // What a statement took. Planning, compiling and running add up to about the total.
