@@ -7,6 +7,7 @@ queries/NAME.sql, and is used as it stands.
 
 import re
 import runpy
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.metadata import version
@@ -115,8 +116,8 @@ class Workload:
         if replace(self).fingerprint != self.fingerprint:
             raise Error(f"the schema or data of {self.label} changed while it was in use")
 
-    def queries(self, seed: int) -> dict[str, str]:
-        """The text of each query by name, with q2 before q10."""
+    def queries(self, seed: int, unfilled: Collection[str] = ()) -> dict[str, str]:
+        """The text of each query by name, with q2 before q10. `unfilled` parameters stay."""
         fetches = self.scale_factor is not None and BUILT_IN[self.name].fetches_queries
         folder = fetched_queries(self.name) if fetches else self.folder / "queries"
         # A hidden file is an editor's lock, or what macOS leaves beside each file in an archive.
@@ -126,7 +127,8 @@ class Workload:
             return texts
         draw = runpy.run_path(str(self.folder / "parameters.py"))["parameters"]
         values = draw(seed, self.scale_factor)
-        return {name: Template(text).substitute(values[name]) for name, text in texts.items()}
+        kept = {name: f"${{{name}}}" for name in unfilled}
+        return {name: Template(texts[name]).substitute(values[name] | kept) for name in texts}
 
 
 def workload_label(name: str, scale_factor: float | None) -> str:

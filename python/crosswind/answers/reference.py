@@ -70,7 +70,8 @@ def require_answerable(workload: Workload, queries: dict[str, str]) -> None:
                 expose_keys(parse(connection, query), connection.sql(query).columns)
             except (duckdb.Error, Error) as error:
                 file = workload.folder / "queries" / f"{name}.sql"
-                raise UsageError(f"DuckDB, which checks answers, refuses {file}: {error}") from None
+                what = file if file.is_file() else name
+                raise UsageError(f"DuckDB, which checks answers, refuses {what}: {error}") from None
 
 
 def compute_reference(connection: duckdb.DuckDBPyConnection, query: str) -> Reference:
