@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/error.h"
 #include "storage/chunk_format.h"
 #include "storage/decode.h"
 #include "storage/sampling.h"
@@ -26,6 +27,10 @@ Partition::Partition(std::shared_ptr<const ChunkSource> source, uint64_t number,
       directory_(std::move(directory)),
       slots_(columns() * kSections) {}
 
+Partition::Partition(std::shared_ptr<ChunkCache> cache, uint64_t number,
+                     PartitionDirectory directory)
+    : cache_(std::move(cache)), number_(number), directory_(std::move(directory)) {}
+
 std::shared_ptr<const ColumnChunk> Partition::pin(size_t column) const {
   return pin_chunk(column, Section::Values);
 }
@@ -42,6 +47,9 @@ std::shared_ptr<const ColumnChunk> Partition::pin_chunk(size_t column, Section s
 }
 
 bool Partition::may_hold_any(size_t column, std::span<const uint64_t> hashes) const {
+  if (slots_.empty()) {
+    return true;
+  }
   const auto filter = pin(column, Section::SearchFilter);
   return std::ranges::any_of(hashes, [&](uint64_t hash) { return may_hold(filter->bytes, hash); });
 }
@@ -65,6 +73,9 @@ void Partition::append_sample(size_t column, size_t count, Column& out) const {
 }
 
 std::shared_ptr<const CachedSection> Partition::pin(size_t column, Section section) const {
+  if (slots_.empty()) {
+    throw Error(ErrorKind::Unsupported, "a bundle has no rows to read");
+  }
   const auto load = [=, this] { return read(column, section); };
   // By reference, so that a hit allocates nothing.
   return cache_->pin(slots_[column * kSections + static_cast<size_t>(section)], std::ref(load));

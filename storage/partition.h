@@ -31,6 +31,8 @@ class Partition {
   Partition(std::shared_ptr<const PartitionFolder> folder, uint64_t number, std::string head);
   Partition(std::shared_ptr<const ChunkSource> source, uint64_t number,
             PartitionDirectory directory);
+  // One of a version that is not readable: it has only its statistics.
+  Partition(std::shared_ptr<ChunkCache> cache, uint64_t number, PartitionDirectory directory);
   ~Partition() { cache_->forget(slots_); }
 
   uint64_t number() const { return number_; }

@@ -118,6 +118,15 @@ std::vector<uint32_t> share_out_among_few(const Partitions& partitions) {
   return counts;
 }
 
+std::vector<Type> types_of(const std::vector<ColumnDescription>& columns) {
+  std::vector<Type> types;
+  types.reserve(columns.size());
+  for (const ColumnDescription& column : columns) {
+    types.push_back(column.sample.type());
+  }
+  return types;
+}
+
 }  // namespace
 
 TableVersion::TableVersion(const std::vector<Type>& types, Partitions partitions)
@@ -127,6 +136,18 @@ TableVersion::TableVersion(const std::vector<Type>& types, Partitions partitions
   }
   for (size_t column = 0; column < types.size(); ++column) {
     columns_[column].type = types[column];
+  }
+}
+
+TableVersion::TableVersion(Partitions partitions, std::vector<ColumnDescription> columns)
+    : TableVersion(types_of(columns), std::move(partitions)) {
+  is_readable_ = false;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    ColumnDescription& known = columns[i];
+    columns_[i].statistics.get([&] { return known.statistics; });
+    columns_[i].dictionary.get(
+        [&] { return known.has_dictionary ? std::make_unique<MergedDictionary>() : nullptr; });
+    columns_[i].sample.get([&] { return std::move(known.sample); });
   }
 }
 

@@ -32,10 +32,20 @@ struct MergedDictionary {
   std::vector<std::vector<int32_t>> translations;
 };
 
+// All that a version without rows can say of a column.
+struct ColumnDescription {
+  ColumnStatistics statistics;
+  bool has_dictionary = false;  // Its entries are not known.
+  Column sample;                // Of the column's type, and perhaps empty.
+};
+
 class TableVersion {
  public:
   TableVersion(const std::vector<Type>& types, Partitions partitions);
+  // One that stands for rows which lie elsewhere. It can be planned for, and not read.
+  TableVersion(Partitions partitions, std::vector<ColumnDescription> columns);
 
+  bool is_readable() const { return is_readable_; }
   uint64_t rows() const { return first_rows_.back(); }
   const Partitions& partitions() const { return partitions_; }
   // Whether its partitions have a ChunkSource, and so statistics that are only bounds.
@@ -77,6 +87,7 @@ class TableVersion {
   };
 
   Partitions partitions_;
+  bool is_readable_ = true;
   std::vector<uint64_t> first_rows_;
   std::vector<DerivedColumn> columns_;
   Lazy<std::vector<uint32_t>> sampled_rows_;  // How many from each partition.

@@ -5,6 +5,7 @@
 #include <map>
 #include <unordered_set>
 
+#include "optimizer/estimate/filter_estimator.h"
 #include "optimizer/estimate/join_estimate.h"
 #include "plan/pruning.h"
 
@@ -73,8 +74,8 @@ void bound_by_partitions(const Scan& scan, RelationEstimate& output) {
 // One function per operator.
 class Derivation {
  public:
-  Derivation(const Node& node, const Plan& plan, Estimator& estimator)
-      : node_(node), plan_(plan), estimator_(estimator) {}
+  Derivation(const Node& node, const Plan& plan, Estimator& estimator, Statistics& statistics)
+      : node_(node), plan_(plan), estimator_(estimator), statistics_(statistics) {}
 
   RelationEstimate operator()(const Scan& scan) const {
     RelationEstimate table;
@@ -268,10 +269,10 @@ class Derivation {
     return output;
   }
 
-  static void add_columns(const TablePtr& table, const std::vector<TableColumn>& columns,
-                          RelationEstimate& output) {
+  void add_columns(const TablePtr& table, const std::vector<TableColumn>& columns,
+                   RelationEstimate& output) const {
     const double rows = std::max(static_cast<double>(table->version->rows()), 1.0);
-    const auto source = std::make_shared<const Source>(Source{table, rows});
+    const auto source = std::make_shared<const Source>(Source{table, &statistics_, rows});
     for (const TableColumn& column : columns) {
       output.columns.push_back(table_column(source, column));
     }
@@ -280,17 +281,55 @@ class Derivation {
   const Node& node_;
   const Plan& plan_;
   Estimator& estimator_;
+  Statistics& statistics_;
 };
 
 }  // namespace
+
+struct Estimator::Parts {
+  Parts(Revision chosen, const EstimationAids& aids)
+      : revision(std::move(chosen)), statistics(revision.basis(), aids) {}
+
+  Revision revision;
+  Statistics statistics;
+  FilterEstimator filters{statistics, revision};
+};
+
+Estimator::Estimator(const Plan& plan, const EstimationContext& context)
+    : plan_(plan), parts_(std::make_unique<Parts>(Revision(context), context.aids)) {}
+
+Estimator::Estimator(const Plan& plan)
+    : plan_(plan), parts_(std::make_unique<Parts>(Revision(), EstimationAids())) {}
+
+Estimator::~Estimator() = default;
+
+FilterEstimator& Estimator::filters() { return parts_->filters; }
+
+const Revision& Estimator::revision() const { return parts_->revision; }
 
 const RelationEstimate& Estimator::estimate(const NodePtr& node) {
   if (const auto known = estimates_.find(node); known != estimates_.end()) {
     return known->second;
   }
-  RelationEstimate derived = std::visit(Derivation(*node, plan_, *this), node->op);
+  RelationEstimate derived =
+      std::visit(Derivation(*node, plan_, *this, parts_->statistics), node->op);
   derived.set_rows(derived.rows);
+  derived.resize(revised_rows(node, derived));
   return estimates_.emplace(node, std::move(derived)).first->second;
+}
+
+double Estimator::revised_rows(const NodePtr& node, const RelationEstimate& guess) const {
+  if (node->estimate.rows > 0 || node->as<PhysicalJoin>() != nullptr) {
+    return node->estimate.rows;
+  }
+  if (node->as<Scan>() == nullptr) {
+    return revision().answer(OperatorQuestion{plan_, node, guess.rows});
+  }
+  if (!revision().revises_sets()) {
+    return guess.rows;
+  }
+  const JoinGraph alone({{node}});
+  return revision().answer(SetQuestion{plan_, alone, {&guess, 1}, alone.all(), guess.rows});
 }
 
 double Estimator::distinct(const NodePtr& node, std::span<const ColumnId> columns) {

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/error.h"
-#include "expression/evaluate.h"
 #include "optimizer/estimate/metadata_selectivity.h"
 #include "plan/properties.h"
 
@@ -68,12 +66,12 @@ std::optional<double> listed_values(const ExprPtr& predicate) {
 
 double FilterEstimator::selectivity(const ExprList& conjuncts, const RelationEstimate& input) {
   const auto of_operand = [&](const ExprList& operand) {
-    return evaluations_.size() < kMostEvaluations ? selectivity(operand, input)
-                                                  : metadata_selectivity(operand, input);
+    return statistics_.predicates() < kMostEvaluations ? selectivity(operand, input)
+                                                       : metadata_selectivity(operand, input);
   };
   double share = 1;
   for (const auto& [source, group] : by_source(conjuncts, input)) {
-    share *= source != nullptr ? sampled_selectivity(group, *source, input)
+    share *= source != nullptr ? table_selectivity(group, *source, input)
                                : metadata_selectivity(group, input, of_operand);
   }
   return share;
@@ -96,9 +94,9 @@ RelationEstimate FilterEstimator::filter(const ExprList& conjuncts, const Relati
       continue;
     }
     const auto filtered = std::make_shared<Source>(*source);
-    filtered->rows = std::max(source->rows * sampled_selectivity(group, *source, input), 1.0);
+    filtered->rows = std::max(source->rows * table_selectivity(group, *source, input), 1.0);
     for (const ExprPtr& conjunct : group) {
-      filtered->passing &= evaluate(conjunct, *source, input).hits;
+      filtered->filters.push_back(statistics_.predicate(conjunct, source->table, input));
     }
     for (ColumnEstimate& column : output.columns) {
       if (column.source.get() == source) {
@@ -131,19 +129,25 @@ double FilterEstimator::restrict_values(const ExprList& conjuncts, const Relatio
   return kept;
 }
 
+double FilterEstimator::table_selectivity(const ExprList& conjuncts, const Source& source,
+                                          const RelationEstimate& input) {
+  const double guess = sampled_selectivity(conjuncts, source, input);
+  return revision_.answer(FilterQuestion{*source.table, conjuncts, input, guess});
+}
+
 double FilterEstimator::sampled_selectivity(const ExprList& conjuncts, const Source& source,
                                             const RelationEstimate& input) {
-  SampleRows passing = source.passing;
-  size_t sample_size = 0;
+  TablePredicates filters = source.filters;
   for (const ExprPtr& conjunct : conjuncts) {
-    const Evaluation& evaluation = evaluate(conjunct, source, input);
-    passing &= evaluation.hits;
-    sample_size = evaluation.sample_size;
+    filters.push_back(statistics_.predicate(conjunct, source.table, input));
   }
-  const auto hits = static_cast<double>(passing.count());
-  const auto tried =
-      static_cast<double>((source.passing << (passing.size() - sample_size)).count());
-  if (hits >= kTrustedHits || sample_size == source.table->version->rows()) {
+  const Table& table = *source.table;
+  const std::optional<double> passing = statistics_.count(table, filters);
+  const double hits = passing.value_or(0);
+  const double tried = passing ? statistics_.count(table, source.filters).value_or(0) : 0;
+  const bool is_whole_table =
+      passing && statistics_.count(table, {}) == static_cast<double>(table.version->rows());
+  if (hits >= kTrustedHits || is_whole_table) {
     return hits / std::max(tried, 1.0);
   }
   // Each column's conjuncts alone may have hits enough.
@@ -156,27 +160,6 @@ double FilterEstimator::sampled_selectivity(const ExprList& conjuncts, const Sou
   const double deviation = std::sqrt(hits);
   return tried == 0 ? guess
                     : std::clamp(guess, (hits - deviation) / tried, (hits + deviation + 1) / tried);
-}
-
-const FilterEstimator::Evaluation& FilterEstimator::evaluate(const ExprPtr& predicate,
-                                                             const Source& source,
-                                                             const RelationEstimate& input) {
-  for (auto [entry, end] = evaluations_.equal_range(predicate->hash); entry != end; ++entry) {
-    if (entry->second.table == source.table && same(entry->second.predicate, predicate)) {
-      return entry->second;
-    }
-  }
-  const auto sample_of = [&](ColumnId id) -> const Column& {
-    return source.table->version->sample(input.find(id)->index);
-  };
-  Evaluation evaluation{predicate, source.table};
-  evaluation.sample_size = sample_of(columns_of(predicate).ids()[0]).size();
-  ensure(evaluation.sample_size <= evaluation.hits.size(), "a table's sample is too large");
-  size_t row = 0;
-  for (const bool hit : evaluate_predicate(predicate, evaluation.sample_size, sample_of)) {
-    evaluation.hits[row++] = hit;
-  }
-  return evaluations_.emplace(predicate->hash, std::move(evaluation))->second;
 }
 
 }  // namespace crosswind

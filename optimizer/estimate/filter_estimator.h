@@ -5,35 +5,31 @@
 // the guess from metadata. Each predicate is run once per statement.
 #pragma once
 
-#include <unordered_map>
-
-#include "optimizer/estimate/relation_estimate.h"
+#include "optimizer/estimate/revision.h"
+#include "optimizer/estimate/statistics.h"
 
 namespace crosswind {
 
 class FilterEstimator {
  public:
+  FilterEstimator(Statistics& statistics, const Revision& revision)
+      : statistics_(statistics), revision_(revision) {}
+
   // The share of the rows that pass all conjuncts.
   double selectivity(const ExprList& conjuncts, const RelationEstimate& input);
   // The rows that pass, and the values left in their columns.
   RelationEstimate filter(const ExprList& conjuncts, const RelationEstimate& input);
 
  private:
-  struct Evaluation {
-    ExprPtr predicate;
-    TablePtr table;
-    SampleRows hits;
-    size_t sample_size = 0;
-  };
-
-  const Evaluation& evaluate(const ExprPtr& predicate, const Source& source,
-                             const RelationEstimate& input);
+  double table_selectivity(const ExprList& conjuncts, const Source& source,
+                           const RelationEstimate& input);
   double sampled_selectivity(const ExprList& conjuncts, const Source& source,
                              const RelationEstimate& input);
   double restrict_values(const ExprList& conjuncts, const RelationEstimate& input,
                          ColumnEstimate& column);
 
-  std::unordered_multimap<size_t, Evaluation> evaluations_;  // By the predicate's hash.
+  Statistics& statistics_;
+  const Revision& revision_;
 };
 
 }  // namespace crosswind

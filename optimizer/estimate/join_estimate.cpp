@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "optimizer/estimate/filter_estimator.h"
 #include "optimizer/estimate/key_selectivity.h"
 #include "plan/properties.h"
 

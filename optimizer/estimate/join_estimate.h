@@ -1,9 +1,11 @@
 // The output of one join of any kind, from the estimates of its inputs.
 #pragma once
 
-#include "optimizer/estimate/filter_estimator.h"
+#include "optimizer/estimate/relation_estimate.h"
 
 namespace crosswind {
+
+class FilterEstimator;
 
 struct JoinSize {
   double rows = 0;

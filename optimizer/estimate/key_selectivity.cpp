@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "optimizer/estimate/statistics.h"
+
 namespace crosswind {
 namespace {
 
@@ -21,22 +23,28 @@ std::optional<double> share_within_reach(const ColumnEstimate& wide, const Colum
 // filtered column spans far more than its partner, ask the sample how much of it is within reach.
 std::optional<double> selectivity_within(const ColumnEstimate& wide, const ColumnEstimate& narrow) {
   const std::optional<double> reach = share_within_reach(wide, narrow);
-  if (!reach || !wide.source || wide.source->passing.all()) {
+  if (!reach || !wide.source || wide.source->filters.empty()) {
     return std::nullopt;
   }
-  const Column& sample = wide.source->table->version->sample(wide.index);
+  const Source& source = *wide.source;
+  const auto rows_within = [&](const Range& range) {
+    const auto bound = [&](Comparison comparison, Int128 value) {
+      const Int128 held = std::clamp(value, wide.range->min, wide.range->max);
+      return make_compare(comparison, make_column(wide.column),
+                          make_constant(Value::of(wide.column.type, held)));
+    };
+    TablePredicates filters = source.filters;
+    filters.push_back(
+        source.statistics->predicate(make_and({bound(Comparison::GreaterEqual, range.min),
+                                               bound(Comparison::LessEqual, range.max)}),
+                                     source.table, {1, {wide}}));
+    return source.statistics->count(*source.table, filters).value_or(0);
+  };
   // One imagined row within reach: people ask about data that exists.
-  double passing = 1;
-  double within = 1;
-  for (size_t row = 0; row < sample.size(); ++row) {
-    if (wide.source->passing[row] && !sample.is_null(row)) {
-      passing += 1;
-      within += narrow.range->contains(sample.at(row).as_integer()) ? 1 : 0;
-    }
-  }
+  const double passing = source.statistics->count(*source.table, source.filters).value_or(0) + 1;
+  const double within = rows_within(*narrow.range) + 1;
   // Weekly counts of stock use only one in seven of the days within their reach.
-  const double values =
-      std::max(narrow.domain, *reach * table_distinct(*wide.source->table, wide.index));
+  const double values = std::max(narrow.domain, *reach * table_distinct(source, wide.index));
   return std::min(within / passing / values, 1 / wide.distinct);
 }
 
@@ -66,7 +74,7 @@ double combined_domain(const Columns& columns) {
   auto rows = static_cast<double>(table.live_rows());
   for (const ColumnEstimate* column : columns) {
     product *= column->domain;
-    rows *= column->domain / table_distinct(table, column->index);
+    rows *= column->domain / table_distinct(*column->source, column->index);
   }
   return std::max(std::min(product, rows), 1.0);
 }
@@ -123,8 +131,13 @@ std::optional<double> shared_keys(const ColumnEstimate& a, const ColumnEstimate&
   const bool a_is_fewer = a.keys_of->rows < b.keys_of->rows;
   const Source& fewer = a_is_fewer ? *a.keys_of : *b.keys_of;
   const Source& more = a_is_fewer ? *b.keys_of : *a.keys_of;
-  const bool nested =
-      (fewer.passing & ~more.passing).none() && (fewer.passing.any() || fewer.rows == more.rows);
+  const auto count = [&](const TablePredicates& filters) {
+    return fewer.statistics->count(*fewer.table, filters).value_or(0);
+  };
+  TablePredicates both = fewer.filters;
+  both.insert(both.end(), more.filters.begin(), more.filters.end());
+  const double passing = count(fewer.filters);
+  const bool nested = count(both) == passing && (passing > 0 || fewer.rows == more.rows);
   return nested ? std::optional(more.rows) : std::nullopt;
 }
 

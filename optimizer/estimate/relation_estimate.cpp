@@ -128,6 +128,11 @@ void RelationEstimate::thin(double share) {
   set_rows(rows * share);
 }
 
+void RelationEstimate::resize(double count) {
+  thin(count / rows);
+  set_rows(count);
+}
+
 void RelationEstimate::set_rows(double count) {
   rows = std::clamp(count, 1.0, kMostRows);
   for (ColumnEstimate& column : columns) {
@@ -135,7 +140,8 @@ void RelationEstimate::set_rows(double count) {
   }
 }
 
-double table_distinct(const Table& table, size_t column) {
+double table_distinct(const Source& source, size_t column) {
+  const Table& table = *source.table;
   const double rows = std::max(static_cast<double>(table.version->rows()), 1.0);
   if (is_primary_key(table, column)) {
     return rows;
@@ -158,7 +164,7 @@ ColumnEstimate table_column(const std::shared_ptr<const Source>& source,
   }
   const ColumnStatistics& statistics = table.version->statistics(column.index);
   const bool has_range = column.column.type.stored_as_integer() && !statistics.range.empty();
-  const double distinct = table_distinct(table, column.index);
+  const double distinct = table_distinct(*source, column.index);
   return {.column = column.column,
           .distinct = distinct,
           .domain = distinct,

@@ -15,13 +15,20 @@ namespace crosswind {
 // Keeps costs finite whatever is multiplied.
 inline constexpr double kMostRows = 1e50;
 
-// One flag for each row of a table's sample.
+// What estimates rest on, beside the schema and the number of each table's rows.
+enum class Basis : uint8_t { Both, Metadata, Sample };
+
 using SampleRows = std::bitset<2048>;
+class Statistics;
+struct TablePredicate;
+using TablePredicates = std::vector<const TablePredicate*>;
 
 // One scan of a table, and what the filters so far have left of it.
 struct Source {
   TablePtr table;
+  Statistics* statistics = nullptr;
   double rows = 0;
+  TablePredicates filters;
   SampleRows passing = ~SampleRows();
 };
 
@@ -60,12 +67,14 @@ struct RelationEstimate {
 
   // Keeps a random share of the rows, and so loses some values.
   void thin(double share);
+  // Thins them out to that number, or takes there to be more of them.
+  void resize(double count);
   // Sets the number of rows, of which no column can have more values.
   void set_rows(double count);
 };
 
 // A column of a table, before any filter.
 ColumnEstimate table_column(const std::shared_ptr<const Source>& source, const TableColumn& column);
-double table_distinct(const Table& table, size_t column);
+double table_distinct(const Source& source, size_t column);
 
 }  // namespace crosswind

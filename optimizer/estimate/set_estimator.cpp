@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 
+#include "optimizer/estimate/filter_estimator.h"
 #include "optimizer/estimate/key_selectivity.h"
 
 namespace crosswind {
@@ -27,11 +28,13 @@ void copy_columns(const RelationEstimate& from, const ColumnSet& columns, Relati
 
 SetEstimator::SetEstimator(const JoinGraph& graph, Estimator& estimator)
     : graph_(graph),
+      plan_(estimator.plan()),
+      revision_(estimator.revision().revises_sets() ? &estimator.revision() : nullptr),
       paired_(graph.relations.size()),
       pair_logarithms_(paired_.size() * paired_.size()) {
   for (const auto& [node, filters] : graph.relations) {
-    const RelationEstimate& input = estimator.estimate(node);
-    relations_.push_back(filters.empty() ? input : estimator.filters().filter(filters, input));
+    nodes_.push_back(filters.empty() ? node : estimator.make_estimated(Filter{filters}, {node}));
+    relations_.push_back(estimator.estimate(nodes_.back()));
     row_logarithms_.push_back(logarithm(relations_.back().rows));
   }
   for (const auto& [expression, relations] : graph.terms) {
@@ -50,18 +53,42 @@ SetEstimator::SetEstimator(const JoinGraph& graph, Estimator& estimator)
 }
 
 double SetEstimator::rows(const RelationSet& set) {
-  return std::clamp(std::exp(set_logarithm(set)), 1.0, kMostRows);
+  double rows = answer(set);
+  for (const Factor& factor : overrides_) {
+    rows *= set.contains_all(factor.needs) ? std::exp(factor.logarithm) : 1;
+  }
+  return std::clamp(rows, 1.0, kMostRows);
 }
 
 void SetEstimator::override_rows(const RelationSet& set, double rows) {
+  overrides_.push_back({set, logarithm(std::max(rows, 1.0) / this->rows(set))});
   if (set.size() == 1) {
-    RelationEstimate& relation = relations_[set.lowest()];
-    relation.thin(rows / relation.rows);
-    relation.set_rows(rows);
-    row_logarithms_[set.lowest()] = logarithm(relation.rows);
-  } else {
-    add_factor({set, logarithm(rows) - set_logarithm(set)});
+    relations_[set.lowest()].resize(rows);
   }
+}
+
+NodePtr SetEstimator::node_of(size_t relation) const {
+  const NodePtr& node = nodes_[relation];
+  const double rows = relations_[relation].rows;
+  return node->estimate.rows == rows ? node
+                                     : make_node(node->op, node->inputs, {rows}, node->spread);
+}
+
+// Single relations have been answered for already.
+double SetEstimator::answer(const RelationSet& set) {
+  if (revision_ == nullptr || set.size() == 1) {
+    return guess(set);
+  }
+  auto known = answers_.find(set);
+  if (known == answers_.end()) {
+    const SetQuestion question{plan_, graph_, relations_, set, guess(set)};
+    known = answers_.emplace(set, revision_->answer(question)).first;
+  }
+  return known->second;
+}
+
+double SetEstimator::guess(const RelationSet& set) {
+  return std::clamp(std::exp(set_logarithm(set)), 1.0, kMostRows);
 }
 
 void SetEstimator::add_factor(const Factor& factor) {
@@ -286,7 +313,7 @@ void SetEstimator::add_joins_and_conditions(FilterEstimator& filters) {
 
 // Some columns of the set's join, as far as its factors are known.
 RelationEstimate SetEstimator::joined(const RelationSet& set, const ColumnSet& columns) {
-  RelationEstimate output{rows(set)};
+  RelationEstimate output{guess(set)};
   for (const size_t relation : set) {
     RelationEstimate part{relations_[relation].rows};
     copy_columns(relations_[relation], columns, part);

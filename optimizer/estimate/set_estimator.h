@@ -1,7 +1,8 @@
 // The rows of any set of a join graph's relations, whatever the order in which they are joined.
 //
 // Each relation, conjunct, equivalence class and non-inner join has one factor, worked out once.
-// A set's rows are the product of the factors that it contains.
+// The guess for a set is the product of the factors that it contains. The estimator may answer
+// otherwise, and overrides scale that answer.
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
@@ -24,6 +25,9 @@ class SetEstimator {
   // first, and all before any search.
   void override_rows(const RelationSet& set, double rows);
 
+  const Plan& plan() const { return plan_; }
+  // The relation's node under its filters, with its estimate.
+  NodePtr node_of(size_t relation) const;
   // After the relation's own filters.
   const RelationEstimate& relation(size_t relation) const { return relations_[relation]; }
   // In the relations that it reads, before any join.
@@ -61,11 +65,16 @@ class SetEstimator {
   void add_reductions();
   void add_joins_and_conditions(FilterEstimator& filters);
   RelationEstimate joined(const RelationSet& set, const ColumnSet& columns);
+  double answer(const RelationSet& set);
+  double guess(const RelationSet& set);
   double set_logarithm(const RelationSet& set);
   std::optional<TermId> narrowest_in(const EquivalenceClass& equal, const RelationSet& set) const;
   double class_logarithm(const EquivalenceClass& equal, const RelationSet& set);
 
   const JoinGraph& graph_;
+  const Plan& plan_;
+  const Revision* revision_;  // Null if every guess stands.
+  std::vector<NodePtr> nodes_;
   std::vector<RelationEstimate> relations_;
   std::vector<double> row_logarithms_;
   std::vector<ColumnEstimate> terms_;
@@ -77,6 +86,8 @@ class SetEstimator {
   std::vector<Correction> corrections_;
   std::vector<std::vector<Reduction>> reductions_;  // By relation, the fewest rows first.
   std::vector<Padding> paddings_;
+  std::vector<Factor> overrides_;
+  boost::unordered_flat_map<RelationSet, double> answers_;
   boost::unordered_flat_map<uint64_t, double> equalities_;
 };
 

@@ -1,0 +1,78 @@
+#include "optimizer/estimate/method.h"
+
+#include "optimizer/estimate/revision.h"
+#include "optimizer/graph/relation_names.h"
+
+namespace crosswind {
+
+const StrategySetting<MakeEstimator> kEstimator = StrategySetting<MakeEstimator>::one_of(
+    "estimator", "How the rows of filters, joins and groupings are estimated.",
+    {{"hybrid", "partition metadata, refined by samples",
+      [](const EstimationContext&) { return EstimationMethod{}; }}});
+
+std::vector<const Setting*> estimation_settings() { return {&kEstimator, &kEstimationError}; }
+
+std::string FilterQuestion::sql(const ExprPtr& conjunct) const {
+  return to_string(
+      conjunct, [&](ColumnId id) { return table.definition.columns[input.find(id)->index].name; });
+}
+
+std::vector<SetQuestion::Member> SetQuestion::relations() const {
+  const std::vector<std::string> names = relation_names(graph);
+  std::vector<Member> members;
+  for (const size_t relation : set) {
+    const auto& [node, filters] = graph.relations[relation];
+    Member& member =
+        members.emplace_back(Member{names[relation], nullptr, filters, estimates[relation].rows});
+    if (const auto* scan = node->as<Scan>()) {
+      member.table = scan->table;
+      member.filters.insert(member.filters.begin(), scan->predicates.begin(),
+                            scan->predicates.end());
+    }
+  }
+  return members;
+}
+
+ExprList SetQuestion::predicates() const {
+  ExprList found;
+  for (const EquivalenceClass& equal : graph.classes) {
+    ExprPtr first;
+    for (const TermId member : equal.members) {
+      const auto& [column, relations] = graph.terms[member];
+      if (set.intersects(relations) && first) {
+        found.push_back(make_compare(Comparison::Equal, first, column));
+      } else if (set.intersects(relations)) {
+        first = column;
+      }
+    }
+  }
+  for (const Condition& condition : graph.conditions) {
+    if (set.contains_all(condition.needs)) {
+      found.push_back(condition.predicate);
+    }
+  }
+  for (const NonInnerJoin& join : graph.non_inner_joins) {
+    if (set.contains_all(join.needs())) {
+      found.insert(found.end(), join.join.predicates.begin(), join.join.predicates.end());
+    }
+  }
+  return found;
+}
+
+std::string SetQuestion::sql(const ExprPtr& expression) const {
+  const std::vector<std::string> names = relation_names(graph);
+  return to_string(expression, [&](ColumnId id) {
+    for (const size_t relation : set) {
+      if (const ColumnEstimate* column = estimates[relation].find(id)) {
+        const auto* scan = graph.relations[relation].node->as<Scan>();
+        return names[relation] + '.' +
+               (scan != nullptr && column->source
+                    ? scan->table->definition.columns[column->index].name
+                    : plan.names[id]);
+      }
+    }
+    return plan.names[id];
+  });
+}
+
+}  // namespace crosswind
