@@ -8,6 +8,7 @@ from pathlib import Path
 from crosswind.errors import UsageError, require_known
 from crosswind.report.comparison import Comparison, Row, Standing, standings_of
 from crosswind.report.curves import Curves, curves_of
+from crosswind.report.diagrams import Diagram, diagrams_of
 from crosswind.report.evidence import Verdict, by_database, judge_settings
 from crosswind.report.files import Files
 from crosswind.report.projection import DEFAULT_NETWORK, Network, Projection, can_project, project
@@ -35,16 +36,38 @@ class Analysis:
         spec: Row = self.provenance["identity"]["spec"]
         return spec
 
+    @property
+    def executes(self) -> bool:
+        """If not, its trials only planned their queries."""
+        return bool(self.spec.get("execute", True))
+
+    @property
+    def has_parameters(self) -> bool:
+        return any(len(values) > 1 for values in self.spec.get("parameters", {}).values())
+
     @cached_property
-    def curves(self) -> list[Curves]:
+    def by_workload(self) -> dict[str, list[Comparison]]:
         workloads = defaultdict(list)
         for comparison in self.comparisons:
             workloads[comparison.workload].append(comparison)
+        return workloads
+
+    @cached_property
+    def curves(self) -> list[Curves]:
         return [
             curves
-            for comparisons in workloads.values()
+            for comparisons in self.by_workload.values()
             for curves in curves_of(comparisons, self.spec["axes"], self.files.fingerprint)
         ]
+
+    @cached_property
+    def diagrams(self) -> dict[str, list[Diagram]]:
+        """By workload. Empty unless the sweep has parameters, or two axes of quantities."""
+        return {
+            workload: diagrams
+            for workload, comparisons in self.by_workload.items()
+            if (diagrams := diagrams_of(comparisons, self.spec, self.files))
+        }
 
     @cached_property
     def services(self) -> dict[str, list[Service]]:
@@ -104,7 +127,7 @@ def analyse(
 
     `baseline` is the label of the contender that speed-ups are over. `measure` is the column of
     trials.parquet to compare. By default that is `total_ms`, less `compile_ms` for the executor
-    `jit`. `network` is what projections to more nodes assume.
+    `jit`, or `plan_ms` if no query ran. `network` is what projections to more nodes assume.
     """
     folder = Path(folder)
     provenance = read_provenance(folder)
@@ -113,6 +136,10 @@ def analyse(
     contenders = {contender["label"]: contender for contender in provenance["contenders"]}
     require_known("measure", filter(None, [measure]), MEASURES)
     require_known("baseline", filter(None, [baseline]), contenders)
+    if not provenance["identity"]["spec"].get("execute", True):
+        if measure not in (None, "plan_ms"):
+            raise UsageError(f"the sweep in {folder} ran no query, so it has only plan_ms")
+        measure = "plan_ms"
     has_peers = provenance["identity"]["spec"]["peers"] and measure != BYTES_SENT
     apart = list(SHARED_WITH_PEERS) if has_peers else ["streams"]
     baselines = counterparts(contenders[baseline], contenders, apart) if baseline else set()

@@ -50,6 +50,11 @@ class Outcome:
         return median(self.times)
 
     @property
+    def plan_file(self) -> str | None:
+        """None for a peer, and for a query that could not be planned."""
+        return next(filter(None, (trial["plan_file"] for trial in self.trials)), None)
+
+    @property
     def typical(self) -> Row:
         """The trial of median time, or else the first that failed."""
         if not self.times:

@@ -16,6 +16,7 @@ from dataclasses import dataclass
 
 from crosswind.report.comparison import Comparison, Standing
 from crosswind.report.estimates import Estimate, geometric_mean
+from crosswind.report.wording import listed
 from crosswind.settings import Value
 
 Pair = tuple[Standing, Standing]
@@ -105,3 +106,14 @@ def interactions(comparison: Comparison) -> list[Interaction]:
 def strength(ratio: Estimate) -> float:
     """How far it is from 1, on either side."""
     return abs(math.log(ratio.value))
+
+
+def label_of_all(group: list[Standing], among: list[Standing]) -> str:
+    """One name for some of the configurations: by the axes that pick just them, if any do."""
+    common = dict(
+        item for item in group[0].axes.items() if all(item in one.axes.items() for one in group)
+    )
+    common = {name: v for name, v in common.items() if any(one.axes[name] != v for one in among)}
+    if sum(common.items() <= one.axes.items() for one in among) > len(group):
+        return listed([one.label for one in group], 2)
+    return " ".join(assignment(*item) for item in common.items()) or "all"

@@ -18,6 +18,7 @@ LATEX = str.maketrans(
         "|": r"\textbar{}",
         "`": r"\textasciigrave{}",
         "×": r"\texttimes{}",
+        "⋈": r"$\bowtie$",
     }
 )
 FORMULA_STARTS = ("=", "+", "-", "@")

@@ -94,7 +94,8 @@ def judge_settings(comparisons: list[Comparison], fixed: Row, files: Files) -> l
         verdict_on(change, changed[change], count, sends=change in sending)
         for change, count in compared.items()
     ]
-    return verdicts + (fixed_verdicts(fixed, seen) if seen else [])
+    has_run = "rows" in seen  # A mere plan has none of the witnesses.
+    return verdicts + (fixed_verdicts(fixed, seen) if has_run else [])
 
 
 def fixed_verdicts(fixed: Row, seen: set[str]) -> list[Verdict]:

@@ -8,6 +8,7 @@ from typing import TypeVar
 from crosswind.diff import plan_fingerprint
 from crosswind.errors import UsageError
 from crosswind.report.comparison import Outcome, Row
+from crosswind.report.outline import outline_of
 
 Parsed = TypeVar("Parsed")
 
@@ -33,10 +34,14 @@ class Files:
 
     def fingerprint(self, outcome: Outcome) -> str | None:
         """Of the plan. None for a peer, and for a query that could not be planned."""
-        name = next(filter(None, (trial["plan_file"] for trial in outcome.trials)), None)
+        name = outcome.plan_file
         if name is not None and name not in self.fingerprints:
             self.fingerprints[name] = self.read(name, plan_fingerprint)
         return name and self.fingerprints[name]
+
+    def outline(self, outcome: Outcome) -> str | None:
+        name = outcome.plan_file
+        return name and self.read(name, lambda text: outline_of(json.loads(text)))
 
     def read(self, name: str, parse: Callable[[str], Parsed]) -> Parsed:
         try:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 
+from crosswind.report import diagram_exhibits
 from crosswind.report.analysis import Analysis
 from crosswind.report.comparison import Comparison, Standing
 from crosswind.report.curves import Curves
@@ -17,7 +18,7 @@ MOST_EFFECTS = 5
 MOST_INTERACTIONS = 2
 
 
-def verdict(comparisons: list[Comparison]) -> str:
+def verdict(comparisons: list[Comparison], executes: bool = True) -> str:
     standings = [standing for comparison in comparisons for standing in comparison.standings]
     ours = [standing for standing in standings if not standing.is_peer]
     right = sum(standing.right_answers for standing in ours)
@@ -30,6 +31,8 @@ def verdict(comparisons: list[Comparison]) -> str:
     )
     causes = ", ".join(f"{count:,} {status}" for status, count in failed.most_common())
     failures = causes and f" Failed trials: {causes}."
+    if not executes:
+        return f"{right:,} of {checked:,} plans were made, and none was run.{failures}"
     return f"{right:,} of {checked:,} answers are right, checked against DuckDB.{failures}"
 
 
@@ -49,6 +52,13 @@ def warnings(analysis: Analysis) -> list[str]:
         lines.append("This report compares bytes sent between workers, and takes 0 bytes for 1.")
     elif analysis.measure:
         lines.append(f"All times and speed-ups are of {analysis.measure}.")
+    elif any(
+        one["settings"].get("profile") == "thorough" for one in analysis.provenance["contenders"]
+    ):
+        lines.append(
+            "A thorough profile runs a query with join filters twice, and these times include "
+            "both runs. --measure run_ms compares the first alone."
+        )
     idle = defaultdict(list)
     for one in analysis.verdicts:
         if one.took_effect is False:
@@ -62,7 +72,11 @@ def overall(analysis: Analysis) -> list[tuple[str, str]]:
     lone = [(one.title, headline(one)) for one in analysis.comparisons if not one.challengers]
     served = [(title, of_services(services)) for title, services in analysis.services.items()]
     grown = [(one.workload, of_curves(one)) for one in analysis.curves if one.axis == "sf"]
-    return served + contests + grown + lone
+    mapped = [
+        (workload, diagram_exhibits.finding(diagrams))
+        for workload, diagrams in (analysis.diagrams if analysis.has_parameters else {}).items()
+    ]
+    return mapped + served + contests + grown + lone
 
 
 def rivals_of(comparison: Comparison) -> list[Standing]:

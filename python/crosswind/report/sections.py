@@ -3,14 +3,29 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from crosswind.report import curve_figures, figures, findings, projection_exhibits, tables
+from crosswind.report import (
+    curve_figures,
+    diagram_exhibits,
+    effort,
+    figures,
+    findings,
+    outline,
+    projection_exhibits,
+    q_error_exhibits,
+    tables,
+)
 from crosswind.report.analysis import Analysis
 from crosswind.report.comparison import Comparison
 from crosswind.report.curves import Curves
+from crosswind.report.diagrams import Diagram
 from crosswind.report.drawing import Drawing
 from crosswind.report.projection import ASSUMPTIONS, NODES, Network
+from crosswind.report.q_errors import accuracies_of
 from crosswind.report.streams import Service
 from crosswind.report.table import Table
+from crosswind.report.wording import listed, plural
+
+MOST_DIAGRAMS = 12
 
 
 @dataclass(frozen=True)
@@ -28,7 +43,8 @@ class Exhibit:
     @property
     def folded(self) -> bool:
         """The figure tells enough, so the table waits to be asked for."""
-        return self.drawing is not None and self.name not in ("summary", "throughput", "phases")
+        is_needed = self.name.startswith(("summary", "throughput", "phases", "diagram"))
+        return self.drawing is not None and not is_needed
 
 
 @dataclass(frozen=True)
@@ -42,16 +58,19 @@ def sections_of(analysis: Analysis) -> list[Section]:
     comparisons = [
         Section(
             comparison.title,
-            list(comparison_exhibits(comparison)),
+            [*comparison_exhibits(comparison, analysis), *planning_exhibits(comparison, analysis)],
             [findings.headline(comparison), *findings.details(comparison)],
         )
         for comparison in analysis.comparisons
     ]
     curves = [curves_section(family, jit_note(analysis.comparisons)) for family in analysis.curves]
+    diagrams = [diagrams_section(*item, analysis) for item in analysis.diagrams.items()]
     return [
+        *(diagrams if analysis.has_parameters else []),
         *(streams_section(title, served) for title, served in analysis.services.items()),
         # Curves sum up several comparisons, but are a detail of a single one.
         *(curves + comparisons if len(comparisons) > 1 else comparisons + curves),
+        *([] if analysis.has_parameters else diagrams),
         *(
             model_section(title, models, analysis.network)
             for title, models in analysis.projections.items()
@@ -60,7 +79,7 @@ def sections_of(analysis: Analysis) -> list[Section]:
     ]
 
 
-def comparison_exhibits(comparison: Comparison) -> Iterator[Exhibit]:
+def comparison_exhibits(comparison: Comparison, analysis: Analysis) -> Iterator[Exhibit]:
     contested = bool(comparison.challengers)
     shown = len(figures.featured(comparison))
     some = f"The figure has the {comparison.quantity.best} {shown - 2} and the last 2. "
@@ -71,9 +90,10 @@ def comparison_exhibits(comparison: Comparison) -> Iterator[Exhibit]:
         note = f"{marks}{some}Ranges are 95% confidence intervals. {jit}"
         drawing = figures.overview(comparison) if contested else None
         yield Exhibit("summary", None, note, drawing, tables.summary(comparison))
-    marks = "A dot is a trial, and a dash the ratio of medians with its interval. " * contested
+    is_drawn = contested and not analysis.has_parameters  # A grid has its diagrams instead.
+    marks = "A dot is a trial, and a dash the ratio of medians with its interval. " * is_drawn
     note = f"{marks}{some}Select a query or a cell to open its trials and profiles. {jit}"
-    drawing = figures.queries(comparison) if contested else None
+    drawing = figures.queries(comparison) if is_drawn else None
     yield Exhibit(
         "queries", "Query by query", note, drawing, tables.queries(comparison), comparison
     )
@@ -85,7 +105,7 @@ def comparison_exhibits(comparison: Comparison) -> Iterator[Exhibit]:
         note = "At 1× two changes are independent, and above it they help each other."
         note += strongest(figures.MOST_INTERACTIONS, table)
         yield Exhibit("interactions", "Interactions", note, figures.interactions(comparison), table)
-    if comparison.ours:
+    if comparison.ours and analysis.executes:
         note = (
             f"{some}Planning includes parsing and binding. "
             "Peak memory is the most that one query used beyond the data."
@@ -98,6 +118,59 @@ def comparison_exhibits(comparison: Comparison) -> Iterator[Exhibit]:
     if (table := tables.counters(comparison)).rows:
         note = "The medians of the queries, summed. Only those that the kernel gives are here."
         yield Exhibit("counters", "Hardware and kernel counters", note, table=table)
+
+
+def planning_exhibits(comparison: Comparison, analysis: Analysis) -> Iterator[Exhibit]:
+    efforts = effort.efforts_of(comparison, analysis.files)
+    if effort.differ(efforts) or (efforts and not analysis.executes):
+        note = (
+            "Of the searches for join orders in each query's median trial, summed. Memory is that "
+            "of the largest table or memo, and fallbacks count queries."
+        )
+        yield Exhibit("effort", "Planning effort", note, table=effort.table(efforts))
+    accuracies, uncounted = accuracies_of(comparison, analysis.files)
+    lacking = (
+        f"Join filters hide the true counts under {listed(uncounted, 2)}. "
+        'The setting profile = "thorough" takes them.'
+    ) * bool(uncounted)
+    if any(miss.joins for one in accuracies for miss in one.misses):
+        note = (
+            "Each scan and join of the plans that ran, so other plans mean other joins. A box has "
+            "the median and the quartiles, and its whiskers reach the 5th and 95th percentile."
+        )
+        table = q_error_exhibits.by_joins(accuracies)
+        if len(accuracies) > q_error_exhibits.MOST_DRAWN:
+            note += f" The figure has the first {q_error_exhibits.MOST_DRAWN} of {len(accuracies)}."
+        drawing = q_error_exhibits.drawing(accuracies)
+        yield Exhibit("q-errors", "Estimates by number of joins", note, drawing, table)
+        note = f"Q-errors of all joins together. {lacking}"
+        yield Exhibit("q-errors-overall", None, note, table=q_error_exhibits.overall(accuracies))
+    elif uncounted:
+        yield Exhibit("q-errors", "Estimates by number of joins", lacking)
+
+
+def diagrams_section(workload: str, diagrams: list[Diagram], analysis: Analysis) -> Section:
+    """Of the queries that have the most plans."""
+    telling = [one for one in diagrams if one.is_telling]
+    telling.sort(key=lambda diagram: -len(diagram.regions))
+    quantity, exhibits = analysis.comparisons[0].quantity, []
+    for number, diagram in enumerate(telling[:MOST_DIAGRAMS], 1):
+        note = outline.LEGEND
+        if any(point.plan is None for point in diagram.points):
+            note += " A white point has no plan."
+        if (panels := len(diagram.panels)) > diagram_exhibits.MOST_PANELS:
+            note += f" The figure has the first {diagram_exhibits.MOST_PANELS} of {panels} panels."
+        heading = f"{diagram.query}: {plural(len(diagram.regions), 'plan')}"
+        drawing, table = diagram_exhibits.plans(diagram), diagram_exhibits.table(diagram)
+        exhibits.append(Exhibit(f"diagram-{number}", heading, note, drawing, table))
+        if analysis.executes and diagram.x.is_parameter and any(one.ms for one in diagram.points):
+            drawing = diagram_exhibits.times(diagram, quantity.unit)
+            note = f"The median {quantity.noun} at each point."
+            exhibits.append(Exhibit(f"diagram-{number}-measured", None, note, drawing))
+    lines = [diagram_exhibits.finding(diagrams)]
+    if left_out := [one.query for one in telling[MOST_DIAGRAMS:]]:
+        lines.append(f"Not drawn, since they have fewer plans: {listed(left_out)}.")
+    return Section(f"{workload}: plan diagrams", exhibits, lines)
 
 
 def jit_note(comparisons: list[Comparison]) -> str:
@@ -161,8 +234,9 @@ def sweep_exhibits(analysis: Analysis) -> Iterator[Exhibit]:
         "Crosswind checks every key; the peers check none."
     )
     yield Exhibit("loads", "Loading", note, table=tables.loads(analysis.provenance["loads"]))
+    end = "last row fetched" if analysis.executes else "physical plan"
     note = (
-        f"A time runs from the SQL text to the last row fetched, and is the median of "
+        f"A time runs from the SQL text to the {end}, and is the median of "
         f"{analysis.spec['repeats']} repeat(s) after {analysis.spec['warmups']} warm-up(s). "
         "Intervals cover the noise between trials of these queries on this machine. Results of TPC "
         "workloads are not audited, and are not comparable with published TPC results."

@@ -7,8 +7,8 @@ from rich import table as rich_table
 from rich.console import Console
 from rich.text import Text
 
-from crosswind.report import findings, tables
-from crosswind.report.analysis import analyse
+from crosswind.report import diagram_exhibits, findings, tables
+from crosswind.report.analysis import Analysis, analyse
 from crosswind.report.comparison import Comparison, Standing
 from crosswind.report.escaping import one_line
 from crosswind.report.table import Cell, Column, Table
@@ -27,7 +27,10 @@ def print_results(folder: Path) -> bool:
     analysis = analyse(folder)
     print_table(console, tables.loads(analysis.provenance["loads"]))
     for comparison in analysis.comparisons:
-        print_comparison(console, comparison)
+        print_comparison(console, comparison, analysis)
+    for workload, diagrams in (analysis.diagrams if analysis.has_parameters else {}).items():
+        console.print(f"\n{workload}: {diagram_exhibits.finding(diagrams)}", style="bold")
+        console.print("The report has the plan diagrams.")
     for title, served in analysis.services.items():
         console.print(f"\n{title}: throughput and latency", style="bold")
         print_table(console, tables.services(served))
@@ -35,17 +38,18 @@ def print_results(folder: Path) -> bool:
     return not any(comparison.failures for comparison in analysis.comparisons)
 
 
-def print_comparison(console: Console, comparison: Comparison) -> None:
+def print_comparison(console: Console, comparison: Comparison, analysis: Analysis) -> None:
     console.print(
         f"\n{comparison.title}: median ms, and speed-up over {comparison.baseline.label}",
         style="bold",
     )
     if any(standing.without_compile for standing in comparison.standings):
         console.print(f"{findings.JIT_NOTE} It is shown beside them.")
-    if len(comparison.standings) <= MOST_QUERY_COLUMNS:
+    if len(comparison.standings) <= MOST_QUERY_COLUMNS and not analysis.has_parameters:
         print_table(console, query_table(comparison))
     print_table(console, tables.summary(comparison))
-    print_table(console, tables.phases(comparison))
+    if analysis.executes:
+        print_table(console, tables.phases(comparison))
     print_table(console, tables.traffic(comparison))
     failures = comparison.failures
     for query, trial in failures[:MOST_FAILURES]:
@@ -53,7 +57,8 @@ def print_comparison(console: Console, comparison: Comparison) -> None:
         console.print(f"{where}: {trial['message']}", style="red")
     if len(failures) > MOST_FAILURES:
         console.print(f"and {len(failures) - MOST_FAILURES} more failures", style="red")
-    console.print(findings.verdict([comparison]), style="bold red" if failures else "bold green")
+    verdict = findings.verdict([comparison], analysis.executes)
+    console.print(verdict, style="bold red" if failures else "bold green")
     for finding in [findings.headline(comparison), *findings.details(comparison)]:
         console.print(finding)
 

@@ -21,19 +21,21 @@ function profileView({label, status, message, profile, model}) {
   const toggle = element("input", {type: "checkbox", onchange});
   const {cluster, retries} = profile.plan;
   const memory = sum([profile, ...(cluster ?? [])].map((one) => one.peak_memory_bytes));
+  const ran = "pipelines" in profile.plan;
+  const running = `, ${milliseconds(profile.compile_ms)} to compile ` +
+    `and ${milliseconds(profile.run_ms)} to run, in ${bytes(memory)}`;
   const phases = `The ${failure ? "failed" : "median"} trial took ` +
-    `${milliseconds(profile.plan_ms)} ms to plan, ${milliseconds(profile.compile_ms)} to compile ` +
-    `and ${milliseconds(profile.run_ms)} to run, in ${bytes(memory)}.`;
+    `${milliseconds(profile.plan_ms)} ms to plan${ran ? running : ""}.`;
   return [
     heading,
     failure,
     element("p", phases),
     fallbacks.map((one) => element("p.verdict.doubtful", `Fallback: ${describe(one)}`)),
     retries?.map((cause) => element("p.verdict.doubtful", `Retried: ${cause}`)),
-    timeline(profile.plan, tree),
+    ran && timeline(profile.plan, tree),
     element("label.note", toggle, " All columns and counters"),
     tree,
-    element("p.note", TREE_NOTE),
+    ran && element("p.note", TREE_NOTE),
     element("p.note", `Passes that changed the plan: ${describe(passes) || "none"}.`),
     element("p.note", `The optimizer's counters: ${describe(counters)}`),
     cluster && exchangeView(profile.plan, tree),

@@ -40,8 +40,8 @@ function descriptionOf(node) {
     element("b", node.operator), ` ${title} `, element("small", `#${node.id} ${node.spread ?? ""}`),
     element("code.major", fields.filter((name) => !MINOR.has(name)).map(text).join(" · ")),
     fields.filter((name) => MINOR.has(name)).map((name) => element("code.minor", text(name))),
-    pruningOf(node.counters),
-    node.operator === "Exchange" && element("div.traffic", trafficOf(node)));
+    node.counters && pruningOf(node.counters),
+    node.counters && node.operator === "Exchange" && element("div.traffic", trafficOf(node)));
 }
 
 // Whether join filters drop rows at or below this operator.
@@ -53,7 +53,7 @@ function isFiltered(node, plan) {
 
 // An estimate is of the rows before join filters, so it is judged only against those.
 function estimateCell(node, plan) {
-  const actual = node.rows_before_filters ?? (isFiltered(node, plan) ? null : node.rows);
+  const actual = node.rows_before_filters ?? (isFiltered(node, plan) ? null : node.rows) ?? null;
   const error = actual === null ? 1 : (node.estimated_rows + 1) / (actual + 1);
   const kind = error > 10 || error < 0.1 ? "worse" : "estimate";
   const rows = node.estimated_rows;
@@ -63,7 +63,8 @@ function estimateCell(node, plan) {
 function operatorTree(plan) {
   const trees = treesOf(plan);
   const rows = trees.flatMap((tree) => [tree, ...operatorsOf(tree.root)]);
-  const arrows = arrowsOf(plan, rows);
+  const ran = "pipelines" in plan;
+  const arrows = ran ? arrowsOf(plan, rows) : [];
   const slowest = largest(rows.map((row) => row.time_ms ?? 0)) || 1;
   const filters = (row) => filterCell(arrows, row, rows.indexOf(row));
   const branch = (node) => {
@@ -71,8 +72,9 @@ function operatorTree(plan) {
     const row = element("div.operator", {dataset: {operator: node.id}},
       descriptionOf(node),
       estimateCell(node, plan),
-      element("span.count", {title: whole(node.rows)}, brief(node.rows)),
-      element("span.time", bar, milliseconds(node.time_ms)),
+      ran ? element("span.count", {title: whole(node.rows)}, brief(node.rows))
+        : element("span.count"),
+      element("span.time", ran && [bar, milliseconds(node.time_ms)]),
       filters(node));
     return element("li", row, element("ul", node.inputs.map(branch)));
   };
