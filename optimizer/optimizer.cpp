@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "optimizer/cost/physical_cost.h"
 #include "optimizer/distribute/distribute.h"
+#include "optimizer/estimate/method.h"
 #include "optimizer/planner.h"
 #include "optimizer/prune/prune.h"
 #include "optimizer/rewrite/rewrite_order.h"
@@ -27,7 +28,11 @@ constexpr bool kVerify = true;
 class Optimizer {
  public:
   Optimizer(Plan& plan, QueryContext& query, OptimizerProfile& profile, const PlanningAids& aids)
-      : plan_(plan), query_(query), profile_(profile), aids_(aids), context_(plan) {}
+      : plan_(plan),
+        query_(query),
+        profile_(profile),
+        aids_(aids),
+        context_(plan, {query, aids.estimation, profile}) {}
 
   void rewrite() {
     verify("the binder");
@@ -142,6 +147,7 @@ Plan rewrite_plan(Plan plan, QueryContext& context, OptimizerProfile& profile,
 std::vector<const Setting*> optimizer_settings() {
   std::vector<const Setting*> settings;
   for (const auto& part : {search_settings(),
+                           estimation_settings(),
                            physical_cost_settings(),
                            {&kPushdown, &kSip, &kSipCosting, &rewrite::kDisabledRewrites,
                             &kRedistribution, &kHeavyKeys, &kTrace}}) {

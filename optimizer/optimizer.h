@@ -4,13 +4,16 @@
 #include <vector>
 
 #include "core/query_context.h"
+#include "optimizer/estimate/aids.h"
 #include "optimizer/optimizer_profile.h"
 #include "plan/plan.h"
 
 namespace crosswind {
 
 // What the engine lends the optimizer, beyond the plan and the settings.
-struct PlanningAids {};
+struct PlanningAids {
+  EstimationAids estimation;
+};
 
 // The result has no Join, no dependent reference and no DISTINCT aggregate, and every node has
 // its estimate.

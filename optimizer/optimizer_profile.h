@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/settings.h"
-#include "plan/operators.h"
+#include "plan/plan.h"
 
 namespace crosswind {
 
@@ -55,6 +55,8 @@ struct OptimizerProfile {
   std::vector<std::string> fallbacks;        // Searches that ran out of budget, and the like.
   double search_ms = 0;
   std::vector<Search> searches;  // If they are traced.
+  // The groupings, each over its scan, that were replaced by their answer from statistics.
+  std::vector<NodePtr> answered_from_metadata;
 };
 
 }  // namespace crosswind

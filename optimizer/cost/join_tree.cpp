@@ -46,8 +46,7 @@ NodePtr make_join_tree(const Goal& goal, const BestPlans& best, SearchSpace& spa
                        Estimator& estimator) {
   const RelationSet& set = goal.set;
   if (set.size() == 1) {
-    const auto& [node, filters] = space.graph.relations[set.lowest()];
-    return filters.empty() ? node : estimator.make_estimated(Filter{filters}, {node});
+    return space.sizes.estimates.node_of(set.lowest());
   }
   const auto& [left, right, method, cost] = best.at(goal);
   std::array<Goal, 2> goals{{{left, method.left}, {right, method.right}}};

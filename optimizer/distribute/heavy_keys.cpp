@@ -1,8 +1,8 @@
 #include "optimizer/distribute/heavy_keys.h"
 
 #include <algorithm>
-#include <cmath>
-#include <unordered_map>
+
+#include "optimizer/estimate/statistics.h"
 
 namespace crosswind {
 namespace {
@@ -13,30 +13,27 @@ constexpr double kOverloads = 0.1;
 constexpr double kHeavy = 0.015;
 // Among thousands of rare values, some are seen this often by chance.
 constexpr double kChanceSightings = 4;
-constexpr double kLeastSightings = 3;
 
 struct Heavy {
   std::vector<Value> values;
   double share = 0;  // Of the heaviest; zero unless it overloads a worker.
 };
 
-// Adds those that are heavy among some of the sample's rows.
-void add_heavy(const Column& sample, const SampleRows& rows, double worker_share, bool has_nulls,
-               Heavy& heavy) {
-  std::unordered_map<Value, double, decltype([](const Value& value) { return value.hash(); })>
-      counts;
-  const auto seen = static_cast<double>((rows << (rows.size() - sample.size())).count());
-  for (size_t row = 0; row < sample.size(); ++row) {
-    if (rows[row] && (has_nulls || !sample.is_null(row))) {
-      const Value value = sample.at(row);
-      const double count = ++counts[value];
-      if (count > kChanceSightings + kOverloads * worker_share * seen) {
-        heavy.share = std::max(heavy.share, count / seen);
-      }
-      if (count == std::ceil(std::max(kLeastSightings, kHeavy * worker_share * seen)) &&
-          std::ranges::count(heavy.values, value) == 0) {
-        heavy.values.push_back(value);
-      }
+// Adds those that are heavy among the sample's rows that pass the filters.
+void add_heavy(const ColumnEstimate& column, const TablePredicates& filters, double worker_share,
+               bool has_nulls, Heavy& heavy) {
+  const Source& source = *column.source;
+  const double seen = source.statistics->count(*source.table, filters).value_or(0);
+  for (const auto& [value, count] :
+       source.statistics->repeated_values(*source.table, column.index, filters)) {
+    if (value.is_null() && !has_nulls) {
+      continue;
+    }
+    if (count > kChanceSightings + kOverloads * worker_share * seen) {
+      heavy.share = std::max(heavy.share, count / seen);
+    }
+    if (count >= kHeavy * worker_share * seen && std::ranges::count(heavy.values, value) == 0) {
+      heavy.values.push_back(value);
     }
   }
 }
@@ -45,10 +42,9 @@ void add_heavy(const Column& sample, const SampleRows& rows, double worker_share
 Heavy heavy_values(const ColumnEstimate& column, double worker_share, bool has_nulls) {
   Heavy heavy;
   if (column.source && column.index != TableColumn::kRowId) {
-    const Column& sample = column.source->table->version->sample(column.index);
-    add_heavy(sample, ~SampleRows(), worker_share, has_nulls, heavy);
-    if (!column.source->passing.all()) {
-      add_heavy(sample, column.source->passing, worker_share, has_nulls, heavy);
+    add_heavy(column, {}, worker_share, has_nulls, heavy);
+    if (!column.source->filters.empty()) {
+      add_heavy(column, column.source->filters, worker_share, has_nulls, heavy);
     }
   }
   return heavy;

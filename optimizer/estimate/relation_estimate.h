@@ -2,7 +2,6 @@
 // Nothing here is proven, ranges included.
 #pragma once
 
-#include <bitset>
 #include <memory>
 #include <optional>
 #include <span>
@@ -18,7 +17,6 @@ inline constexpr double kMostRows = 1e50;
 // What estimates rest on, beside the schema and the number of each table's rows.
 enum class Basis : uint8_t { Both, Metadata, Sample };
 
-using SampleRows = std::bitset<2048>;
 class Statistics;
 struct TablePredicate;
 using TablePredicates = std::vector<const TablePredicate*>;
@@ -29,7 +27,6 @@ struct Source {
   Statistics* statistics = nullptr;
   double rows = 0;
   TablePredicates filters;
-  SampleRows passing = ~SampleRows();
 };
 
 struct ColumnEstimate {

@@ -11,7 +11,8 @@ namespace crosswind::rewrite {
 
 // The plan being rewritten, what is proven about it, and what is guessed.
 struct Context {
-  explicit Context(Plan& rewritten) : plan(rewritten), analysis(rewritten), estimator(rewritten) {}
+  Context(Plan& rewritten, const EstimationContext& estimation)
+      : plan(rewritten), analysis(rewritten), estimator(rewritten, estimation) {}
 
   Plan& plan;
   PlanAnalysis analysis;
