@@ -6,6 +6,7 @@
 #include "engine/layout.h"
 #include "engine/settings.h"
 #include "engine/strategies.h"
+#include "exec/execute.h"
 
 namespace crosswind {
 namespace {
@@ -52,6 +53,15 @@ sql::BindContext Session::binding(const Contents& contents) const {
            (database == contents.databases.end() || !database->second.contains(schema));
   });
   return binding;
+}
+
+PlanningAids Session::planning_aids() {
+  const auto run = [](Plan plan, QueryContext& context) {
+    OptimizerProfile planning;
+    ExecutionProfile running;
+    return execute(optimize(std::move(plan), context, planning), context, running);
+  };
+  return {.estimation = {.run = run, .memory = &estimation_memory_}};
 }
 
 Catalog& Session::catalog_of(const std::string& table) {

@@ -9,6 +9,8 @@
 #include "cluster/coordinator.h"
 #include "engine/history.h"
 #include "engine/registry.h"
+#include "optimizer/estimate/memory.h"
+#include "optimizer/optimizer.h"
 #include "sql/binder.h"
 
 namespace crosswind {
@@ -22,6 +24,9 @@ class Session {
   std::shared_ptr<const Contents> contents() const;
   // It borrows the contents. Its path has only the schemas that are among them.
   sql::BindContext binding(const Contents& contents) const;
+
+  // What it lends the optimizer.
+  PlanningAids planning_aids();
 
   Catalog& catalog() { return *catalog_; }
   // The one that has, or would have, a table of that name.
@@ -45,6 +50,7 @@ class Session {
   std::shared_ptr<Catalog> catalog_;
   std::unique_ptr<Catalog> temporary_;
   Snapshot registered_;
+  EstimationMemory estimation_memory_;
   std::vector<sql::SystemTable> system_tables_;
 };
 

@@ -63,7 +63,7 @@ void StatementRunner::optimize_bound(sql::BoundQuery bound) {
   if (bound.plan.workers > 0) {
     logical_plan_ = bound.plan;
   }
-  query.plan = optimize(std::move(bound.plan), context_, query.optimizer);
+  query.plan = optimize(std::move(bound.plan), context_, query.optimizer, session_.planning_aids());
   answer_->optimize_ms = clock_.milliseconds() - answer_->bind_ms;
 }
 
@@ -84,7 +84,7 @@ std::vector<Chunk> StatementRunner::execute_optimized() {
     } catch (const ClusterShrank& shrank) {
       retries = query.execution->retries;
       logical_plan_.workers = shrank.workers;
-      query.plan = optimize(logical_plan_, context_, query.optimizer);
+      query.plan = optimize(logical_plan_, context_, query.optimizer, session_.planning_aids());
     }
   }
 }
