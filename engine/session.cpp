@@ -56,10 +56,11 @@ sql::BindContext Session::binding(const Contents& contents) const {
 }
 
 PlanningAids Session::planning_aids() {
-  const auto run = [](Plan plan, QueryContext& context) {
+  const auto run = [this](Plan plan, QueryContext& context) {
     OptimizerProfile planning;
     ExecutionProfile running;
-    return execute(optimize(std::move(plan), context, planning), context, running);
+    const PlanningAids aids{.estimation = {.memory = &estimation_memory_}};
+    return execute(optimize(std::move(plan), context, planning, aids), context, running);
   };
   return {.estimation = {.run = run, .memory = &estimation_memory_}};
 }
