@@ -21,7 +21,7 @@ using Search = OptimizerProfile::Search;
 constexpr double kRounding = 1e-9;
 
 Json to_json(const Option& option) {
-  Json json{{"left", option.left}, {"right", option.right}};
+  Json json{{"left", option.left}, {"right", option.right}, {"kind", to_string(option.kind)}};
   if (option.algorithm) {
     json["algorithm"] = to_string(*option.algorithm);
     json["build"] = option.build == Side::Left ? "left" : "right";
@@ -45,11 +45,8 @@ Json to_json(const Search& search) {
     }
     joins.push_back(std::move(join));
   }
-  return {{"planner", search.planner},
-          {"cost", search.cost},
-          {"time_ms", search.time_ms},
-          {"relations", relations},
-          {"joins", joins}};
+  return {{"planner", search.planner}, {"cost", search.cost},       {"time_ms", search.time_ms},
+          {"relations", relations},    {"grouped", search.grouped}, {"joins", joins}};
 }
 
 // Each ends in a line break.
@@ -116,10 +113,14 @@ using Row = std::array<std::string, 6>;
 
 Row row_of(const Option& option, std::string outcome, std::string margin) {
   const bool turned = option.algorithm && option.build == Side::Left;
+  std::string algorithm(option.algorithm ? to_string(*option.algorithm) : "any, either way");
+  if (option.kind != JoinKind::Inner) {
+    algorithm += fmt::format(" ({}{})", to_string(option.kind), turned ? ", turned" : "");
+  }
   return {std::move(outcome),
           (option.is_bound ? ">=" : "") + amount(option.cost),
           std::move(margin),
-          std::string(option.algorithm ? to_string(*option.algorithm) : "any, either way"),
+          std::move(algorithm),
           listed(turned ? option.right : option.left),
           listed(turned ? option.left : option.right)};
 }
@@ -166,6 +167,10 @@ std::string to_text(const Search& search, size_t number) {
   std::string text =
       fmt::format("Search {} planner={} cost={} time_ms={:.3f}\n  Rows: {}\n", number,
                   search.planner, amount(search.cost), search.time_ms, fmt::join(relations, ", "));
+  if (!search.grouped.empty()) {
+    text += fmt::format("  Rows and costs count on a partial grouping of: {}\n",
+                        listed(search.grouped));
+  }
   for (const OptimizerProfile::ChosenJoin& join : search.joins) {
     text += to_text(join);
   }

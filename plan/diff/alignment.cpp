@@ -187,7 +187,10 @@ void pair_operators(Sides& sides, bool needs_common_trait,
           traits.insert(term.key());
         }
       }
-      pools[{node->is_join() ? "Join" : node->name, *pool}][side].push_back({node, traits});
+      const std::string kind = node->is_join()       ? "Join"
+                               : node->is_enforcer() ? "Enforcer"
+                                                     : node->name;
+      pools[{kind, *pool}][side].push_back({node, traits});
     }
   }
   for (auto& [key, pool] : pools) {
@@ -254,8 +257,8 @@ void align(Sides& sides) {
                : std::optional(digest(node.scope, node.branches() ? 1 : 0));
   });
   pair_operators(sides, true, [](const SavedNode& node) {
-    return node.branches() || node.sub_plan || is_paired_last(node) ? std::nullopt
-                                                                    : std::optional<Digest>(0);
+    const bool may_move = !node.branches() && !node.sub_plan && !node.is_enforcer();
+    return may_move && !is_paired_last(node) ? std::optional<Digest>(0) : std::nullopt;
   });
   find_moves(sides[0]);
   pair_operators(sides, false, pool_of_servant);

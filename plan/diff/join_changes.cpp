@@ -62,7 +62,8 @@ std::string order_text(const std::vector<SavedNode*>& joins) {
                          : operands.empty()   ? found->second
                                               : "(" + found->second + ")");
     }
-    texts[join->scope] = fmt::format("{}", fmt::join(operands, sign_of(*join)));
+    const std::string sign = (join->name == "MergeJoin" ? " merge" : "") + sign_of(*join);
+    texts[join->scope] = fmt::format("{}", fmt::join(operands, sign));
   });
   return texts[joins[0]->scope];
 }

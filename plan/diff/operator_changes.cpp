@@ -69,12 +69,20 @@ Change* joins_that_displaced(const SavedNode& node) {
   return reordering == reordering_around(*node.partner) ? reordering : nullptr;
 }
 
+bool groups_differently(const SavedNode& node) {
+  return node.name == "Aggregate" && node.field("algorithm") != node.partner->field("algorithm");
+}
+
 // Such as "semi hash join of orders", or "Sort limit=10".
 std::string algorithm_of(const SavedNode& node) {
   if (node.is_join()) {
-    const char* hashes = node.field("keys").empty() ? "nested-loop join" : "hash join";
-    return fmt::format("{} {}{}", node.field("kind"), node.name == "HashJoin" ? hashes : node.name,
+    return fmt::format("{} {} join{}", node.field("kind"), join_algorithm(node),
                        node.preserved() ? " of " + relations_under(*node.preserved()) : "");
+  }
+  if (groups_differently(node)) {
+    std::string text(node.field("algorithm").empty() ? "hash_aggregate" : node.field("algorithm"));
+    std::ranges::replace(text, '_', ' ');
+    return (node.field("partial").empty() ? "" : "partial ") + text;
   }
   std::string text = node.name;
   for (const Term& term : node.terms) {
@@ -94,9 +102,9 @@ bool works_differently(const SavedNode& a, const SavedNode& b) {
       return term.changed && !term.names_columns && term.field != "partitions";
     });
   };
-  return a.name != b.name || has_changed_literal(a) || has_changed_literal(b) ||
-         differ(a.preserved(), b.preserved()) || differ(a.sub_plan, b.sub_plan) ||
-         (a.is_join() && a.field("keys").empty() != b.field("keys").empty());
+  return (a.is_join() ? join_algorithm(a) != join_algorithm(b) : a.name != b.name) ||
+         has_changed_literal(a) || has_changed_literal(b) || differ(a.preserved(), b.preserved()) ||
+         differ(a.sub_plan, b.sub_plan);
 }
 
 // The terms of each field that only one of the partners has, and that nothing has named yet.
@@ -145,8 +153,8 @@ void name_sharing(Changes& changes) {
   }
 }
 
-// Filters, Maps and exchanges are left for later: they come and go with predicates and with other
-// operators.
+// Filters, Maps, enforcers and exchanges are left for later: they come and go with predicates and
+// with other operators.
 void name_operators(Changes& changes) {
   for (const SavedPlan& plan : changes.sides) {
     for (SavedNode* node : plan.nodes) {
@@ -156,7 +164,8 @@ void name_operators(Changes& changes) {
       const SavedNode* parent = node->parent;
       if (node->scope == 0 && parent && !parent->partner && change_of(*parent)) {
         Changes::assign(*change_of(*parent), *node);
-      } else if (node->name == "Filter" || node->name == "Map" || node->served) {
+      } else if (node->name == "Filter" || node->name == "Map" || node->served ||
+                 node->is_enforcer()) {
         continue;
       } else if (Change* cause = joins_that_displaced(*node)) {
         add_consequence(*cause, *node);
@@ -173,12 +182,20 @@ void name_algorithms(Changes& changes) {
         !works_differently(*node, *node->partner)) {
       continue;
     }
-    const bool has_algorithms = node->is_join() || node->name == "Sort";
+    const bool has_algorithms =
+        node->is_join() || node->name == "Sort" || groups_differently(*node);
     const std::string subject = node->is_join() ? place_of(*node) : relations_under(*node);
-    Change& change = changes.add(kind_for(*node, has_algorithms ? kAlgorithm : kOperator),
+    Change& change = changes.add(has_algorithms ? kAlgorithm : kind_for(*node, kOperator),
                                  {subject, states_of(*node, algorithm_of)});
     Changes::assign(change, *node);
     changes.measure_output(change, *node);
+    for (const SavedNode* one : {node, node->partner}) {
+      for (SavedNode* input : one->inputs) {
+        if (input->is_enforcer() && is_displaced(*input)) {
+          add_consequence(change, *input);
+        }
+      }
+    }
   }
 }
 
@@ -224,7 +241,8 @@ void name_run_time_choices(Changes& changes) {
     }
     return listed(texts);
   };
-  const auto reshapes_plan = [](const Change& change) { return change.kind != kAlgorithm; };
+  std::set<const Change*> made_here;
+  const auto reshapes_plan = [&](const Change& change) { return !made_here.contains(&change); };
   for (SavedNode* node : changes.sides[0].nodes) {
     // An operator that never ran has made no choice.
     if (!node->partner || node->is_exchange() || node->choices.empty() ||
@@ -237,6 +255,7 @@ void name_run_time_choices(Changes& changes) {
       change->consequences.push_back(std::move(difference));
     } else {
       change = &changes.add(kAlgorithm, std::move(difference));
+      made_here.insert(change);
       changes.measure_output(*change, *node);
     }
     Changes::assign(*change, *node);

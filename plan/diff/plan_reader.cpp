@@ -179,6 +179,10 @@ class PlanReader {
         term.shape = is_sequence ? digest(term.shape, position++) : term.shape;
       }
     }
+    // The order of a join's keys means nothing, except that a merge walks along the first.
+    if (const Json& keys = member(json, "keys"); node.name == "MergeJoin" && keys.size() > 1) {
+      node.terms.push_back(read_term("along", text_of(keys.at(0)), glossary));
+    }
     // The very threshold and values follow from estimates and from the number of workers.
     if (json.contains("broadcast_up_to")) {
       node.terms.push_back({.field = "decided", .text = "when running"});
@@ -205,7 +209,7 @@ class PlanReader {
     // A column may be called `left`, or a constant be 10, and still mean no kind and no limit.
     const bool is_literal = field == "kind" || field == "limit" || field == "count" ||
                             field == "offset" || field == "partial" || field == "partitions" ||
-                            field == "keeps_survivors" || field == "shards";
+                            field == "keeps_survivors" || field == "shards" || field == "algorithm";
     term.names_columns = !is_literal;
     if (by_text_ || is_literal || entry == glossary.end()) {
       return term;

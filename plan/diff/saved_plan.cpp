@@ -12,6 +12,10 @@ Digest Term::key() const {
   return digest(shape, read);
 }
 
+bool SavedNode::is_enforcer() const {
+  return name == "Sort" && field("limit").empty() && parent && parent->name == "MergeJoin";
+}
+
 bool SavedNode::is_predicate(const Term& term) const {
   return term.field == "predicates" || term.field == "residual" ||
          (term.field == "keys" && is_join());

@@ -68,6 +68,8 @@ struct SavedNode {
   bool is_leaf() const { return inputs.empty(); }
   bool is_join() const { return name.ends_with("Join"); }
   bool is_exchange() const { return name == "Exchange" && inputs.size() == 1; }
+  // Whether it is a sort that is there only for the merge join above it.
+  bool is_enforcer() const;
   bool is_predicate(const Term& term) const;
   // Whether paired relations meet here.
   bool branches() const;

@@ -82,6 +82,16 @@ std::string sign_of(const SavedNode& node) {
   return std::ranges::any_of(node.terms, is_predicate) ? " ⋈ " : " × ";
 }
 
+std::string_view join_algorithm(const SavedNode& join) {
+  // An earlier build called every join a HashJoin.
+  if (join.name == "NestedLoopJoin" || (join.name == "HashJoin" && join.field("keys").empty())) {
+    return "nested-loop";
+  }
+  return join.name == "HashJoin"    ? "hash"
+         : join.name == "MergeJoin" ? "merge"
+                                    : std::string_view(join.name);
+}
+
 std::string listed(std::vector<std::string> items, std::string_view separator) {
   std::ranges::sort(items);
   return items.empty() ? "none" : fmt::format("{}", fmt::join(items, separator));

@@ -16,6 +16,8 @@ std::string title_of(const SavedNode& node);
 std::string place_of(const SavedNode& node);
 // What stands between the inputs of a join or a union.
 std::string sign_of(const SavedNode& node);
+// "hash", "merge" or "nested-loop"; of a join that this build does not know, its name.
+std::string_view join_algorithm(const SavedNode& join);
 // The items in order, or "none".
 std::string listed(std::vector<std::string> items, std::string_view separator = ", ");
 

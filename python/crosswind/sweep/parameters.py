@@ -107,7 +107,8 @@ def filled(text: str, point: Settings) -> str:
         value = point[name]
         if isinstance(value, str):
             return literal(value)
-        return f"({value})" if str(value).startswith("-") else str(value)  # `1-$x` is no comment.
+        follows_minus = text[: token.start()].endswith("-")  # Two would begin a comment.
+        return " " * follows_minus + str(value)
 
     return TOKEN.sub(replaced, text)
 
