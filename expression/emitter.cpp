@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "expression/call.h"
 #include "functions/operator_primitives.h"
 #include "functions/order.h"
 #include "functions/scalar_function.h"
@@ -76,7 +77,7 @@ Scalar Scalar::null_unless(Program& program, Slot present) const {
 }
 
 Scalar Emitter::value(const ExprPtr& expr, Slot reached) {
-  Scalar result = emit(expr);
+  Scalar result = emit_guarded(expr, {reached});
   raise_failures(reached);
   return result;
 }
@@ -84,18 +85,24 @@ Scalar Emitter::value(const ExprPtr& expr, Slot reached) {
 Slot Emitter::condition(const ExprList& conjuncts, Slot reached) {
   Slot all_true = kTrue;
   Slot none_rejects = kTrue;
-  for (const ExprPtr& conjunct : conjuncts) {
+  // Plug-ins come last, the cheapest first, since each gets only the rows that are left.
+  ExprList ordered = conjuncts;
+  std::ranges::stable_sort(ordered, {}, plugin_cost);
+  guards_.push_back({reached});
+  for (const ExprPtr& conjunct : ordered) {
     const size_t first = failures_.size();
-    const Slot holds = is_true(emit(conjunct));
+    const OnFailure then = &conjunct == &ordered.back() ? OnFailure::Raise : OnFailure::FindRows;
+    const Slot holds = is_true(emit_guarded(conjunct, {none_rejects, false, then}));
     all_true = program_.both(all_true, holds);
     none_rejects = program_.both(none_rejects, program_.either(holds, any_failure(first)));
   }
+  guards_.pop_back();
   raise_failures(program_.both(reached, none_rejects));
   return all_true;
 }
 
 std::pair<Scalar, Slot> Emitter::attempt(const ExprPtr& expr) {
-  const Scalar result = emit(expr);
+  const Scalar result = emit_guarded(expr, {.on_failure = OnFailure::FailAll});
   const Slot failed = any_failure(0);
   failures_.clear();
   return {result, failed};
@@ -165,6 +172,13 @@ Scalar Emitter::emit(const ExprPtr& expr) {
   throw InternalError("unknown kind of expression");
 }
 
+Scalar Emitter::emit_guarded(const ExprPtr& expr, Guard guard) {
+  guards_.push_back(guard);
+  Scalar result = emit(expr);
+  guards_.pop_back();
+  return result;
+}
+
 // A false term decides an AND, and a true one an OR, whatever the others are or do.
 Scalar Emitter::emit_connective(const Expr& expr) {
   const bool is_and = expr.kind == ExprKind::And;
@@ -174,7 +188,8 @@ Scalar Emitter::emit_connective(const Expr& expr) {
   Slot all_valid = kTrue;
   for (const ExprPtr& child : expr.children) {
     const size_t first_of_term = failures_.size();
-    const Scalar term = emit(child);
+    const OnFailure then = &child == &expr.children.back() ? OnFailure::Raise : OnFailure::FindRows;
+    const Scalar term = emit_guarded(child, {decided, true, then});
     const Slot sound = program_.both(term.valid, program_.negate(any_failure(first_of_term)));
     const Slot decides = program_.both(sound, is_and ? program_.negate(term.value) : term.value);
     value = is_and ? program_.both(value, term.value) : program_.either(value, term.value);
@@ -191,7 +206,7 @@ Scalar Emitter::emit_choice(const Expr& expr) {
   Slot open = kTrue;  // No earlier branch was taken.
   const auto emit_where = [&](const ExprPtr& part, Slot reached) {
     const size_t first = failures_.size();
-    Scalar result = emit(part);
+    Scalar result = emit_guarded(part, {reached});
     mask_failures(first, reached);
     return result;
   };
@@ -316,17 +331,22 @@ Scalar Emitter::emit_in(const Expr& expr) {
 
 Scalar Emitter::emit_call(const Expr& expr) {
   const ScalarFunction& function = *expr.function;
-  std::vector<Program::Argument> arguments;
-  if (function.body->operands.front().role == Primitive::Role::State) {
-    arguments.emplace_back(kScratchText);
-  }
+  const size_t first_failure = failures_.size();
+  std::vector<Slot> values;
   std::vector<Range> ranges;
   Slot valid = kTrue;
   for (const ExprPtr& child : expr.children) {
     const Scalar argument = decode(emit(child));
-    arguments.emplace_back(program_.convert(argument.value, child->type.physical()));
+    values.push_back(program_.convert(argument.value, child->type.physical()));
     ranges.push_back(argument.shape.range);
     valid = program_.both(valid, argument.valid);
+  }
+  if (const PluginFunction* plugin = PluginFunction::of(&function)) {
+    return emit_plugin_call(*plugin, values, valid, any_failure(first_failure));
+  }
+  std::vector<Program::Argument> arguments(values.begin(), values.end());
+  if (function.body->operands.front().role == Primitive::Role::State) {
+    arguments.insert(arguments.begin(), kScratchText);
   }
   const Slot value = fallible(*function.body, arguments, valid, std::string(function.failure));
   Shape shape = Shape::of(expr.type, valid != kTrue);
@@ -363,6 +383,9 @@ void Emitter::mask_failures(size_t first, Slot reached) {
 void Emitter::raise_failures(Slot reached) {
   mask_failures(0, reached);
   for (Failure& failure : failures_) {
+    if (failure.repeat) {
+      failure.repeat(failure.flag);
+    }
     program_.raise_if(failure.flag, std::move(failure.message), failure.text);
   }
   failures_.clear();

@@ -7,7 +7,8 @@
 //
 // Nothing branches. A NULL is a false in a validity slot, and all branches of a CASE run. An
 // instruction that fails on a row only flags it; the flags are masked by whatever shows that the
-// row did not reach that part, and what is left is raised at the end of the expression.
+// row did not reach that part, and what is left is raised at the end of the expression. Only a
+// plug-in's function, which may be slow or may throw, is kept from such rows beforehand.
 #pragma once
 
 #include <functional>
@@ -16,6 +17,7 @@
 #include "core/dictionary.h"
 #include "expression/expression.h"
 #include "expression/program.h"
+#include "functions/plugin_function.h"
 
 namespace crosswind {
 
@@ -82,19 +84,34 @@ class Emitter {
   Scalar fit(const Scalar& input, Type type);
 
  private:
+  using OnFailure = PluginFunction::OnFailure;
+
   struct Failure {
     Slot flag;
     std::string message;
     std::optional<Slot> text;
+    std::function<void(Slot rows)> repeat;  // Of a plug-in: makes it throw its own message.
+  };
+
+  // One of the conditions under which rows reach the part that is being emitted.
+  struct Guard {
+    Slot rows = kTrue;
+    bool negated = false;
+    OnFailure on_failure = OnFailure::Raise;  // Any other, if what follows may spare a failed row.
   };
 
   Scalar emit(const ExprPtr& expr);
+  Scalar emit_guarded(const ExprPtr& expr, Guard guard);
   Scalar emit_connective(const Expr& expr);
   Scalar emit_choice(const Expr& expr);
   Scalar code_of(const Value& text, std::shared_ptr<const Dictionary> dictionary);
   Scalar emit_in(const Expr& expr);
   Scalar emit_call(const Expr& expr);
   Slot compare_values(Comparison comparison, const Scalar& left, const Scalar& right);
+
+  // In plugin_call.cpp.
+  Scalar emit_plugin_call(const PluginFunction& function, const std::vector<Slot>& arguments,
+                          Slot valid, Slot arguments_failed);
 
   // In tabulate.cpp.
   std::optional<Scalar> emit_tabulated(const ExprPtr& expr);
@@ -126,6 +143,7 @@ class Emitter {
   ColumnSource columns_;
   double expected_rows_;
   std::vector<Failure> failures_;  // Flagged and not yet raised.
+  std::vector<Guard> guards_;
 };
 
 }  // namespace crosswind

@@ -42,7 +42,8 @@ bool fold(ExprPtr& expr) {
     try {
       expr = make_constant(evaluate(expr, kPlanningBytes));
     } catch (const Error& error) {
-      if (error.kind() != ErrorKind::Data && error.kind() != ErrorKind::OutOfMemory) {
+      if (error.kind() != ErrorKind::Data && error.kind() != ErrorKind::OutOfMemory &&
+          error.kind() != ErrorKind::Plugin) {
         throw;
       }
     }

@@ -1,14 +1,13 @@
 // Building expressions: the rules of typing.
 #include "expression/expression.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "core/calendar.h"
 #include "core/error.h"
 #include "core/hash.h"
-#include "functions/scalar_function.h"
+#include "expression/call.h"
+#include "functions/plugin_function.h"
 
 namespace crosswind {
 namespace {
@@ -31,6 +30,11 @@ ExprPtr finish(Expr expr) {
   if (expr.nodes > kMaxNodes || expr.height > kMaxHeight) {
     throw Error(ErrorKind::Unsupported, "an expression may have at most {} parts, in {} levels",
                 kMaxNodes, kMaxHeight);
+  }
+  if (const PluginFunction* plugin = PluginFunction::of(expr.function)) {
+    const auto held = std::make_shared<std::pair<Expr, std::shared_ptr<const PluginFunction>>>(
+        std::move(expr), plugin->shared_from_this());
+    return {held, &held->first};
   }
   return std::make_shared<const Expr>(std::move(expr));
 }
@@ -147,15 +151,6 @@ ExprPtr make_connective(ExprKind kind, ExprList terms) {
     return flat.empty() ? make_constant(Value::boolean(kind == ExprKind::And)) : flat.front();
   }
   return finish({kind, kBoolean, std::move(flat)});
-}
-
-std::string signature(std::string_view name, const std::vector<Type>& types) {
-  std::vector<std::string> names;
-  names.reserve(types.size());
-  for (const Type type : types) {
-    names.push_back(type.to_string());
-  }
-  return fmt::format("{}({})", name, fmt::join(names, ", "));
 }
 
 }  // namespace
@@ -284,34 +279,11 @@ ExprPtr make_in(ExprPtr value, ExprList list) {
   return make_or(std::move(list));
 }
 
-ExprPtr make_call(std::string_view name, ExprList arguments) {
-  std::vector<Type> types;
-  for (const ExprPtr& argument : arguments) {
-    types.push_back(argument->type);
-  }
-  // Failing all else, a BIGINT may be a length or a position: the cast checks its range.
-  const auto narrows = [](Type from, Type to) {
-    return casts_implicitly(from, to) || (from.is_integer() && to.is_integer());
-  };
-  for (const auto fits : {&casts_implicitly, +narrows}) {
-    for (const ScalarFunction& function : scalar_functions()) {
-      if (function.name == name && std::ranges::equal(types, function.parameters, fits)) {
-        std::ranges::transform(arguments, function.parameters, arguments.begin(), make_cast);
-        return finish({.kind = ExprKind::Call,
-                       .type = function.result,
-                       .children = std::move(arguments),
-                       .function = &function});
-      }
-    }
-  }
-  std::vector<std::string> overloads;
-  for (const ScalarFunction& function : scalar_functions()) {
-    if (function.name == name) {
-      overloads.push_back(signature(name, function.parameters));
-    }
-  }
-  throw Error(ErrorKind::Binding, "there is no function {}{}{}", signature(name, types),
-              overloads.empty() ? "" : "; there is ", fmt::join(overloads, " and "));
+ExprPtr make_call(const ScalarFunction& function, ExprList arguments) {
+  return finish({.kind = ExprKind::Call,
+                 .type = function.result,
+                 .children = std::move(arguments),
+                 .function = &function});
 }
 
 ExprPtr make_bucket(const ExprList& keys, uint32_t buckets) {
@@ -322,10 +294,7 @@ ExprPtr make_bucket(const ExprList& keys, uint32_t buckets) {
     const auto fits = [&](const ScalarFunction& function) {
       return function.name == "#hash" && function.parameters[0].physical() == key->type.physical();
     };
-    const ExprPtr own = finish({.kind = ExprKind::Call,
-                                .type = kBigInt,
-                                .children = {key},
-                                .function = &*std::ranges::find_if(scalar_functions(), fits)});
+    const ExprPtr own = make_call(*std::ranges::find_if(scalar_functions(), fits), {key});
     hash = make_call("#combine", {hash, make_coalesce({own, zero})});
   }
   return make_call("#bucket", {hash, make_constant(Value::of(kInteger, buckets))});

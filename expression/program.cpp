@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "functions/operator_primitives.h"
+#include "functions/plugin_function.h"
 
 namespace crosswind {
 
@@ -101,8 +102,12 @@ Program::Outputs Program::emit_fallible(const Primitive& primitive,
   return *remembered = outputs;
 }
 
-// Runs the instruction now, on one row, if all that it reads is constant.
+// Runs the instruction now, on one row, if all that it reads is constant. A plug-in might throw
+// though no row ever comes.
 std::optional<Program::Outputs> Program::fold(const Instruction& instruction) {
+  if (PluginFunction::is_call(*instruction.primitive)) {
+    return std::nullopt;
+  }
   const auto described = instruction.primitive->operands;
   Int128 result = 0;
   bool failed = false;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "expression/call.h"
 #include "expression/frame.h"
 #include "functions/operator_primitives.h"
 
@@ -62,7 +63,10 @@ bool worth_tabulating(const Shape& shape, double rows) {
 }
 
 std::optional<Column> tabulate(const ExprPtr& expr, const Shape& shape) {
-  if (expr->nodes * (shape.range.span() + 1) > kMostWork) {
+  // A dictionary holds values that occur, but a range may hold any that a plug-in was never meant
+  // to see.
+  if (expr->nodes * (shape.range.span() + 1) > kMostWork ||
+      (!shape.dictionary && calls_plugin(expr))) {
     return std::nullopt;
   }
   Program program;

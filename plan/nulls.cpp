@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "functions/plugin_function.h"
+
 namespace crosswind {
 namespace {
 
@@ -94,7 +96,9 @@ bool never_null(const ExprPtr& expr, const ColumnSet& not_null) {
       return expr->comparison == Comparison::NotDistinct ||
              std::ranges::all_of(expr->children, has_value);
     default:
-      return std::ranges::all_of(expr->children, has_value);
+      const PluginFunction* plugin = PluginFunction::of(expr->function);
+      return (plugin == nullptr || !plugin->may_give_null()) &&
+             std::ranges::all_of(expr->children, has_value);
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "functions/plugin_function.h"
+
 namespace crosswind {
 
 double static_cost(const ExprPtr& expr) {
@@ -13,6 +15,9 @@ double static_cost(const ExprPtr& expr) {
   }
   const bool has_text = expr->type == kVarchar || expr->children[0]->type == kVarchar;
   double cost = (expr->kind == ExprKind::Call ? kCall : kOperation) * (has_text ? kTextFactor : 1);
+  if (const PluginFunction* plugin = PluginFunction::of(expr->function)) {
+    cost = plugin->cost();
+  }
   for (const ExprPtr& child : expr->children) {
     cost += static_cost(child);
   }

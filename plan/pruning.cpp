@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/error.h"
 #include "plan/zone_predicate.h"
 #include "storage/search_filter.h"
 
@@ -20,9 +21,6 @@ const Setting kPruning = Setting::choice(
     "pruning", {"both", "off", "plan", "run"},
     "Who skips the partitions that a query need not read: the planner, which then names the others "
     "and sharpens its estimates, or the scan, which can also use join filters and a top-k.");
-const Setting kDisabledPruning = Setting::names_of(
-    "disabled_pruning", {"filter", "matching", "search", "join", "limit", "top_k", "metadata"},
-    "Kinds of pruning to leave out, to measure what each is worth.");
 
 namespace {
 
@@ -34,7 +32,7 @@ constexpr size_t kMostSearchedValues = 128;
 
 // Lowers the verdicts of the partitions from `first`, where a run starts, up to `end`.
 void apply(const ZonePredicate& conjunct, size_t first, size_t end, bool skips,
-           Verdicts& verdicts) {
+           std::span<Verdict> verdicts) {
   size_t level = std::bit_width(end - first - 1);
   std::vector<size_t> runs{first >> level};
   for (std::vector<size_t> halves; !runs.empty(); --level, runs.swap(halves), halves.clear()) {
@@ -98,7 +96,7 @@ std::optional<LookUp> as_look_up(const Expr& predicate, const Scan& scan) {
   return look_up;
 }
 
-void search(const LookUp& look_up, const Partitions& partitions, Verdicts& verdicts,
+void search(const LookUp& look_up, const Partitions& partitions, std::span<Verdict> verdicts,
             QueryContext& context) {
   context.parallel_for(partitions.size(), [&](size_t partition, size_t /*worker*/) {
     if (verdicts[partition] == Verdict::Tested &&
@@ -108,8 +106,47 @@ void search(const LookUp& look_up, const Partitions& partitions, Verdicts& verdi
   });
 }
 
+// One descent finds both the partitions to skip and those that match fully.
+void by_zones(const PruningCase& asked) {
+  const Settings& settings = asked.context.settings();
+  std::ranges::fill(asked.verdicts, Verdict::Matching);
+  std::vector<ZonePredicate> conjuncts;
+  for (const ExprPtr& predicate : asked.scan.predicates) {
+    conjuncts.emplace_back(predicate, asked.scan);
+  }
+  const bool skips = prunes_by("filter", settings);
+  for_each_run(asked.verdicts.size(), asked.context, [&](size_t first, size_t end) {
+    for (const ZonePredicate& conjunct : conjuncts) {
+      apply(conjunct, first, end, skips, asked.verdicts);
+    }
+  });
+  if (!conjuncts.empty() && !prunes_by("matching", settings)) {
+    std::ranges::replace(asked.verdicts, Verdict::Matching, Verdict::Tested);
+  }
+}
+
+void by_zones_unless_done(const PruningCase& asked) {
+  if (!prunes_by("filter", asked.context.settings())) {
+    by_zones(asked);
+  }
+}
+
+void by_search_filters(const PruningCase& asked) {
+  for (const ExprPtr& predicate : asked.scan.predicates) {
+    if (const auto look_up = as_look_up(*predicate, asked.scan)) {
+      search(*look_up, asked.scan.table->version->partitions(), asked.verdicts, asked.context);
+    }
+  }
+}
+
 // Keeps only the first fully matching partitions, if those have enough rows.
-void keep_enough(const Table& table, uint64_t limit, Verdicts& verdicts) {
+void by_limit(const PruningCase& asked) {
+  if (!asked.limit) {
+    return;
+  }
+  const uint64_t limit = *asked.limit;
+  const Table& table = *asked.scan.table;
+  const std::span<Verdict> verdicts = asked.verdicts;
   uint64_t rows = 0;
   size_t end = 0;
   for (; end < verdicts.size() && rows < limit; ++end) {
@@ -123,7 +160,59 @@ void keep_enough(const Table& table, uint64_t limit, Verdicts& verdicts) {
   }
 }
 
+// It works on a copy, of which only what it says of open partitions counts.
+void consult(const Strategy<PruningRule>& plugin, const PruningCase& asked) {
+  if (std::ranges::count(asked.verdicts, Verdict::Tested) == 0) {
+    return;
+  }
+  const Settings& settings = asked.context.settings();
+  const std::vector<std::string> names = plugin_pruning_rules(settings);
+  const size_t skipped = static_cast<size_t>(Verdict::SkippedByPlugin) +
+                         (std::ranges::find(names, plugin.name) - names.begin());
+  if (skipped > UINT8_MAX) {
+    throw Error(ErrorKind::Plugin, "{} is one more than a connection can have", plugin.culprit);
+  }
+  Verdicts own(asked.verdicts.begin(), asked.verdicts.end());
+  plugin(PruningCase{asked.scan, asked.limit, asked.context, own});
+  const bool may_match = prunes_by("matching", settings);
+  for (size_t partition = 0; partition < own.size(); ++partition) {
+    if (Verdict& verdict = asked.verdicts[partition]; verdict == Verdict::Tested) {
+      verdict = is_skipped(own[partition]) ? static_cast<Verdict>(skipped)
+                : may_match                ? own[partition]
+                                           : verdict;
+    }
+  }
+}
+
 }  // namespace
+
+const StrategySetting<PruningRule> kDisabledPruning = StrategySetting<PruningRule>::all_but(
+    "disabled_pruning", "pruning rule",
+    "Kinds of pruning to leave out, to measure what each is worth.",
+    {{"filter", "skips a partition whose bounds rule out a predicate", by_zones},
+     {"matching", "finds the partitions in which every row passes", by_zones_unless_done},
+     {"search", "skips one whose search filter lacks the values looked up", by_search_filters},
+     {"join", "skips one that a join filter rules out"},
+     {"limit", "reads only enough fully matching partitions for a LIMIT", by_limit},
+     {"top_k", "skips those that cannot beat the k-th row so far"},
+     {"metadata", "answers COUNT, MIN and MAX with no scan"}});
+
+const ChunkStatistics* PruningCase::statistics(size_t partition, ColumnId column) const {
+  const size_t index = index_in_table(scan, column);
+  const TableVersion& version = *scan.table->version;
+  return index == TableColumn::kRowId ||
+                 (version.is_external() &&
+                  !scan.table->definition.columns[index].type.stored_as_integer())
+             ? nullptr
+             : &version.partitions().at(partition)->statistics(index);
+}
+
+std::vector<std::string> plugin_pruning_rules(const Settings& settings) {
+  std::vector<std::string> names;
+  std::ranges::transform(settings.plugins(kDisabledPruning), std::back_inserter(names),
+                         &Settings::Plugin::name);
+  return names;
+}
 
 bool prunes_when_planning(const Settings& settings) {
   return settings.text(kPruning) == "both" || settings.text(kPruning) == "plan";
@@ -138,28 +227,18 @@ bool prunes_by(std::string_view kind, const Settings& settings) {
 }
 
 Verdicts judge_partitions(const Scan& scan, std::optional<uint64_t> limit, QueryContext& context) {
-  const Settings& settings = context.settings();
-  const Partitions& partitions = scan.table->version->partitions();
-  const bool may_match = scan.predicates.empty() || prunes_by("matching", settings);
-  Verdicts verdicts(partitions.size(), may_match ? Verdict::Matching : Verdict::Tested);
-  std::vector<ZonePredicate> conjuncts;
-  for (const ExprPtr& predicate : scan.predicates) {
-    conjuncts.emplace_back(predicate, scan);
-  }
-  const bool skips = prunes_by("filter", settings);
-  for_each_run(partitions.size(), context, [&](size_t first, size_t end) {
-    for (const ZonePredicate& conjunct : conjuncts) {
-      apply(conjunct, first, end, skips, verdicts);
+  Verdicts verdicts(scan.table->version->partitions().size(),
+                    scan.predicates.empty() ? Verdict::Matching : Verdict::Tested);
+  const PruningCase asked{scan, limit, context, verdicts};
+  auto rules = kDisabledPruning.enabled(context.settings());
+  // A limit makes use of all that the others find.
+  std::ranges::stable_partition(rules, [](const auto* rule) { return rule->name != "limit"; });
+  for (const Strategy<PruningRule>* rule : rules) {
+    if (rule->is_plugin()) {
+      consult(*rule, asked);
+    } else if (rule->implementation) {
+      (*rule)(asked);
     }
-  });
-  for (const ExprPtr& predicate : scan.predicates) {
-    if (const auto look_up = as_look_up(*predicate, scan);
-        look_up && prunes_by("search", settings)) {
-      search(*look_up, partitions, verdicts, context);
-    }
-  }
-  if (limit && prunes_by("limit", settings)) {
-    keep_enough(*scan.table, *limit, verdicts);
   }
   return verdicts;
 }

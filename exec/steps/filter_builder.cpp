@@ -3,24 +3,16 @@
 #include <numeric>
 
 namespace crosswind {
-namespace {
-
-// Beyond this a list is slow to sort, and its keys are in most partitions anyway.
-constexpr size_t kFewKeys = 4096;
-
-}  // namespace
-
-const Setting kDisabledFilters =
-    Setting::names_of("disabled_filters", {"minmax", "in_list", "bitmap", "bloom"},
-                      "Kinds of join filter not to make. Without bloom, every filter is exact if "
-                      "in_list is allowed.");
 
 FilterKinds FilterKinds::allowed(const Settings& settings, const JoinFilterSource& source) {
   const auto allows_set = [&](std::string_view kind) {
     return !source.bounds_only && !settings.lists(kDisabledFilters, kind);
   };
-  return {!settings.lists(kDisabledFilters, "minmax"), allows_set("in_list"), allows_set("bitmap"),
-          allows_set("bloom")};
+  const bool minmax = !settings.lists(kDisabledFilters, "minmax");
+  if (!source.bounds_only && has_plugin_filter_kinds(settings)) {
+    return {.minmax = minmax, .list = true};
+  }
+  return {minmax, allows_set("in_list"), allows_set("bitmap"), allows_set("bloom")};
 }
 
 FilterBuilder::FilterBuilder(FilterKeyShape shape, FilterKinds kinds, Sizes sizes, size_t threads,

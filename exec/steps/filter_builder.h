@@ -5,15 +5,14 @@
 //   bloom     otherwise;
 //   in_list   beside it if the keys are few, since only an exact set can prune partitions, and
 //             alone for any number of keys if Bloom filters are switched off.
+//
+// While a plug-in's kind is on, it only lists the keys: see exec/steps/filter_kinds.h.
 #pragma once
 
-#include "core/settings.h"
-#include "exec/steps/join_filter.h"
+#include "exec/steps/filter_kinds.h"
 #include "exec/steps/pipeline.h"
 
 namespace crosswind {
-
-extern const Setting kDisabledFilters;
 
 struct FilterKinds {
   static FilterKinds allowed(const Settings& settings, const JoinFilterSource& source);

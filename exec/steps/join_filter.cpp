@@ -114,6 +114,9 @@ ValueSet merge_into_bloom(const ValueSet& a, const ValueSet& b, MemoryBudget* bu
 }  // namespace
 
 std::string JoinFilter::kinds_of_set() const {
+  if (values.custom) {
+    return custom_kind;
+  }
   if (values.list) {
     return values.bloom ? "bloom+in_list" : "in_list";
   }
@@ -129,7 +132,8 @@ std::string JoinFilter::kinds() const {
 
 size_t JoinFilter::bytes() const {
   return (values.bitmap ? values.bitmap->bytes() : 0) + (values.bloom ? values.bloom->bytes() : 0) +
-         (values.list ? values.list->keys().size_bytes() : 0);
+         (values.list ? values.list->keys().size_bytes() : 0) +
+         (values.custom ? values.custom->bytes() : 0);
 }
 
 std::string JoinFilter::serialize() const {

@@ -21,6 +21,7 @@ struct JoinFilter {
   std::string kinds_of_set() const;
   size_t bytes() const;
 
+  // A filter with a plug-in's set is neither written out nor merged: workers have no plug-ins.
   std::string serialize() const;
   // From what serialize() gave. Throws if that is cut short.
   static JoinFilter deserialize(std::string_view bytes, MemoryBudget* budget);
@@ -30,6 +31,7 @@ struct JoinFilter {
   uint64_t keys = 0;  // Counting repeats.
   ValueSet values{kBigInt.range()};
   std::optional<ChunkStatistics> bounds;  // Of a sole key that is text or a float.
+  std::string custom_kind;                // The plug-in that made `values.custom`.
 };
 
 // A filter that passes all that either does. Both are over the same keys.

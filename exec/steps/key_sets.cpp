@@ -27,10 +27,24 @@ KeyList::KeyList(Block keys, size_t count) : memory_(std::move(keys)) {
   count_ = std::unique(first, first + count) - first;
 }
 
+void ValueSet::test(std::span<const int64_t> values, bool* passes) const {
+  if (!custom) {
+    std::ranges::transform(values, passes, [&](int64_t value) { return may_contain(value); });
+    return;
+  }
+  for (size_t first = 0; first < values.size(); first += KeySet::kMostTested) {
+    custom->test(values.subspan(first, std::min(KeySet::kMostTested, values.size() - first)),
+                 passes + first);
+  }
+  for (size_t i = 0; i < values.size(); ++i) {
+    passes[i] = passes[i] && range.contains(values[i]);
+  }
+}
+
 bool ValueSet::may_overlap(Range values) const {
   values = values.intersect(range);
   if (values.empty() || (!list && !bitmap)) {
-    return !values.empty();
+    return !values.empty() && (!custom || custom->may_overlap(values));
   }
   if (list) {
     const auto next = std::ranges::lower_bound(list->keys(), values.min);

@@ -125,14 +125,29 @@ class KeyList {
   size_t count_;
 };
 
+// A set of a plug-in's own kind: see exec/steps/filter_kinds.h. Threads ask it at the same time.
+class KeySet {
+ public:
+  static constexpr size_t kMostTested = 1024;
+
+  virtual ~KeySet() = default;
+  // Sets a flag for each key, of at most kMostTested. That of a member must be true.
+  virtual void test(std::span<const int64_t> keys, bool* passes) const = 0;
+  // False only if no key in the range passes test(). It prunes partitions.
+  virtual bool may_overlap(Range /*keys*/) const { return true; }
+  virtual size_t bytes() const = 0;
+};
+
 // What a scan may ask of an integer, a code or a hash. A member passes each part that is there.
 struct ValueSet {
-  bool has_set() const { return bitmap || bloom || list; }
+  bool has_set() const { return bitmap || bloom || list || custom; }
+  // Leaves out `custom`, which is asked only by batch.
   bool may_contain(int64_t value) const {
     return range.contains(value) &&
            (!bitmap || bitmap->contains(static_cast<uint64_t>(value - origin))) &&
            (!bloom || bloom->may_contain(value)) && (!list || list->contains(value));
   }
+  void test(std::span<const int64_t> values, bool* passes) const;
   // False only if no member lies in the range.
   bool may_overlap(Range values) const;
 
@@ -141,6 +156,7 @@ struct ValueSet {
   Int128 origin = 0;
   std::shared_ptr<const BloomFilter> bloom;
   std::shared_ptr<const KeyList> list;
+  std::shared_ptr<const KeySet> custom;  // It stands alone.
 };
 
 }  // namespace crosswind

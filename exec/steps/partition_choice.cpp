@@ -1,7 +1,6 @@
 #include "exec/steps/partition_choice.h"
 
 #include <algorithm>
-#include <array>
 
 #include "exec/steps/table_scan.h"
 
@@ -102,10 +101,15 @@ size_t PartitionChoice::fewest_to_read() const {
 
 void PartitionChoice::report(OperatorProfile& profile, const ScanShare* share) const {
   // By Verdict. The first stands for those that the scan was stopped short of.
-  constexpr std::array kNames = {"partitions_unreached", "partitions_matching", "skipped_by_filter",
-                                 "skipped_by_search",    "skipped_by_join",     "skipped_by_limit",
-                                 "skipped_by_top_k"};
-  std::array<uint64_t, kNames.size()> counts{};
+  std::vector<std::string> names = {
+      "partitions_unreached", "partitions_matching", "skipped_by_filter", "skipped_by_search",
+      "skipped_by_join",      "skipped_by_limit",    "skipped_by_top_k"};
+  for (const std::string& plugin : scan_.pruning && !scan_.pruning->verdicts.empty()
+                                       ? scan_.pruning->plugins
+                                       : plugin_pruning_rules(context_.settings())) {
+    names.push_back("skipped_by_" + plugin);
+  }
+  std::vector<uint64_t> counts(names.size());
   uint64_t own = 0;
   uint64_t read = 0;
   for (size_t partition = 0; partition < verdicts_.size(); ++partition) {
@@ -129,7 +133,7 @@ void PartitionChoice::report(OperatorProfile& profile, const ScanShare* share) c
   profile.counters["partitions_read"] += read;
   for (size_t i = 0; i < counts.size(); ++i) {
     if (counts[i] > 0) {
-      profile.counters[kNames[i]] += counts[i];
+      profile.counters[names[i]] += counts[i];
     }
   }
   if (share != nullptr && share->partitions_stolen() > 0) {

@@ -1,6 +1,7 @@
 #include "exec/steps/scan_predicates.h"
 
 #include <algorithm>
+#include <array>
 
 #include "expression/tabulate.h"
 #include "functions/scalar_function.h"
@@ -132,9 +133,19 @@ ValueSet codes_in(const JoinFilter& filter, const Dictionary& dictionary, Memory
   if (filter.values.has_set()) {
     codes.bitmap = std::make_shared<Bitmap>(entries.size(), budget);
     Bitmap::Writer writer(*codes.bitmap);
-    for (auto code = static_cast<int64_t>(codes.range.min); code <= codes.range.max; ++code) {
-      if (filter.values.may_contain(static_cast<int64_t>(hash_value(entries[code])))) {
-        writer.insert(code);
+    std::array<int64_t, KeySet::kMostTested> hashes;
+    std::array<bool, KeySet::kMostTested> passes;
+    for (Int128 first = codes.range.min; first <= codes.range.max; first += hashes.size()) {
+      const auto some =
+          entries.subspan(first, std::min<Int128>(hashes.size(), codes.range.max + 1 - first));
+      std::ranges::transform(some, hashes.begin(), [](const StringView& entry) {
+        return static_cast<int64_t>(hash_value(entry));
+      });
+      filter.values.test({hashes.data(), some.size()}, passes.data());
+      for (size_t i = 0; i < some.size(); ++i) {
+        if (passes[i]) {
+          writer.insert(first + i);
+        }
       }
     }
   }

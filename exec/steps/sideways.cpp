@@ -36,6 +36,11 @@ void Sideways::publish(JoinFilterId id, const Node& source, JoinFilter filter, b
     filter = merge_over_workers(*peers_, std::move(filter), &context_.budget());
     profile.bytes_sent += peers_->bytes_sent() - sent_before;
   }
+  if (filter.values.list && filter.keys > 0 && has_plugin_filter_kinds(context_.settings())) {
+    const Stopwatch clock;
+    apply_filter_kinds(filter, context_.settings(), &context_.budget());
+    build_ms += clock.milliseconds();
+  }
   profile.source = &source;
   profile.kinds = filter.kinds();
   profile.keys = filter.keys;
@@ -91,9 +96,7 @@ void filter_by(Stream& stream, const HashedTest& test) {
                   std::fill_n(flags, rows, true);
                   return;
                 }
-                const auto* hashes = frame.vector<int64_t>(hash);
-                std::transform(hashes, hashes + rows, flags,
-                               [&](int64_t key) { return test.hashes.may_contain(key); });
+                test.hashes.test({frame.vector<int64_t>(hash), rows}, flags);
                 watch.note(rows, std::count(flags, flags + rows, true));
               }});
   stream.filter(passes);

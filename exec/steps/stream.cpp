@@ -4,6 +4,8 @@
 
 #include "core/error.h"
 #include "exec/steps/conjuncts.h"
+#include "exec/steps/plugin_step.h"
+#include "expression/call.h"
 #include "expression/evaluate.h"
 #include "plan/predicate_cost.h"
 #include "plan/pushdown_setting.h"
@@ -71,13 +73,26 @@ void Stream::share_clustering(ColumnId original, ColumnId copy) {
 }
 
 void Stream::end_map_step() {
-  const auto fresh = std::span(program().instructions()).subspan(placed_instructions_);
-  for (size_t first = 0; first < fresh.size(); first += MapStep::kMaxInstructions) {
-    const auto part =
-        fresh.subspan(first, std::min(MapStep::kMaxInstructions, fresh.size() - first));
-    pipeline().steps.push_back({MapStep{{part.begin(), part.end()}}, owner_});
+  std::vector<Instruction> pending;
+  const auto place = [&] {
+    if (!pending.empty()) {
+      pipeline().steps.push_back({MapStep{std::exchange(pending, {})}, owner_});
+    }
+  };
+  for (const Instruction& next :
+       std::span(program().instructions()).subspan(placed_instructions_)) {
+    if (PluginFunction::is_call(*next.primitive)) {
+      place();
+      pipeline().steps.push_back({plugin_step(next, *this), owner_});
+      continue;
+    }
+    pending.push_back(next);
+    if (pending.size() == MapStep::kMaxInstructions) {
+      place();
+    }
   }
-  placed_instructions_ += fresh.size();
+  place();
+  placed_instructions_ = program().instructions().size();
 }
 
 void Stream::enter(const Node& node) {
@@ -113,6 +128,14 @@ void Stream::filter_by(const ExprList& conjuncts, const ExprList& implied) {
      : calls_or_reads_text(conjunct) ? costly
                                      : cheap)
         .push_back(conjunct);
+  }
+  if (!fallible.empty()) {
+    // Among those, plug-ins go by their declared costs, whether or not they can fail.
+    const auto plugins = std::ranges::stable_partition(costly, [&](const ExprPtr& conjunct) {
+      return !calls_plugin(conjunct) || is_among(conjunct, implied);
+    });
+    fallible.insert(fallible.end(), plugins.begin(), plugins.end());
+    costly.erase(plugins.begin(), plugins.end());
   }
   filter(emitter().condition(cheap));
   std::ranges::stable_sort(costly, {}, static_cost);

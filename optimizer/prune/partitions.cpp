@@ -16,7 +16,7 @@ NodePtr pruned_scan(const NodePtr& node, std::optional<uint64_t> limit, QueryCon
       (scan.pruning ? scan.pruning->predicates == scan.predicates : scan.predicates.empty())) {
     return node;
   }
-  ScanPruning pruning{scan.predicates, {}, limit};
+  ScanPruning pruning{scan.predicates, {}, limit, plugin_pruning_rules(context.settings())};
   if (prunes_when_planning(context.settings())) {
     pruning.verdicts = judge_partitions(scan, limit, context);
   }

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "functions/scalar_function.h"
+#include "functions/plugin_function.h"
 #include "sql/bind/aggregate_call.h"
 #include "sql/bind/macros.h"
 #include "sql/bind/query_binder.h"
@@ -60,6 +60,15 @@ ExprPtr as_subquery(const ExprPtr& value, std::string_view name, size_t first_su
   return make_column(column);
 }
 
+std::vector<std::string> callable_names(const BindContext& context) {
+  std::vector<std::string> names = function_names();
+  if (context.query != nullptr) {
+    std::ranges::move(context.query->settings().choices(kPluginFunctions),
+                      std::back_inserter(names));
+  }
+  return names;
+}
+
 }  // namespace
 
 std::vector<std::string> function_names() {
@@ -104,11 +113,12 @@ ExprPtr QueryBinder::bind_call(const ast::Expression& call, Scope& scope) {
     return bind_aggregate(call, scope);
   }
   const auto macro = std::ranges::find(macros(), name, &Macro::name);
-  if (macro == macros().end() &&
-      (is_internal(name) ||
-       std::ranges::count(scalar_functions(), name, &ScalarFunction::name) == 0)) {
+  const Overloads overloads = context_.query != nullptr
+                                  ? overloads_of(name, context_.query->settings())
+                                  : overloads_of(name);
+  if (macro == macros().end() && (is_internal(name) || overloads.empty())) {
     fail_binding(call.position, "function \"{}\" does not exist{}", name,
-                 suggestion(name, function_names()));
+                 suggestion(name, callable_names(context_)));
   }
   if (call.distinct || call.filter) {
     fail_binding(call.position, "DISTINCT and FILTER need an aggregate function, and {} is none",
@@ -122,7 +132,7 @@ ExprPtr QueryBinder::bind_call(const ast::Expression& call, Scope& scope) {
   const size_t earlier_subqueries = scope.subqueries.size();
   const Operands arguments = bind_each(call.children, scope);
   if (macro == macros().end()) {
-    return call_function(name, arguments);
+    return call_function(name, overloads, arguments);
   }
   check_argument_count(call, macro->min_arguments, macro->max_arguments);
   ExprPtr expanded = macro->expand(arguments);

@@ -143,18 +143,21 @@ bool accepts(const ScalarFunction& function, const Operands& arguments) {
 std::span<const Macro> macros() { return kMacros; }
 
 ExprPtr call_function(std::string_view name, const Operands& arguments) {
-  const std::span<const ScalarFunction> functions = scalar_functions();
-  const auto overload = std::ranges::find_if(functions, [&](const ScalarFunction& function) {
-    return function.name == name && accepts(function, arguments);
-  });
+  return call_function(name, overloads_of(name), arguments);
+}
+
+ExprPtr call_function(std::string_view name, const Overloads& overloads,
+                      const Operands& arguments) {
+  const auto overload = std::ranges::find_if(
+      overloads, [&](const ScalarFunction* function) { return accepts(*function, arguments); });
   ExprList resolved;
   for (const Operand& argument : arguments) {
     // With no overload, make_call says which there are.
-    resolved.push_back(overload == functions.end()
+    resolved.push_back(overload == overloads.end()
                            ? argument.expr
-                           : resolve(argument, overload->parameters[resolved.size()]));
+                           : resolve(argument, (*overload)->parameters[resolved.size()]));
   }
-  return make_call(name, std::move(resolved));
+  return make_call(name, overloads, std::move(resolved));
 }
 
 }  // namespace crosswind::sql

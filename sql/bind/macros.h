@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 
+#include "expression/call.h"
 #include "sql/bind/operand.h"
 
 namespace crosswind::sql {
@@ -21,5 +22,6 @@ std::span<const Macro> macros();
 
 // As make_call, with untyped arguments taking the types of the parameters.
 ExprPtr call_function(std::string_view name, const Operands& arguments);
+ExprPtr call_function(std::string_view name, const Overloads& overloads, const Operands& arguments);
 
 }  // namespace crosswind::sql
