@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "expression/call.h"
 #include "expression/tabulate.h"
 #include "optimizer/graph/join_graph.h"
 #include "optimizer/rewrite/editing.h"
@@ -30,12 +31,13 @@ bool bears_further_rows(const Node& node) {
 }
 
 // A scan tests a function of one integer or coded column once for each value, if they are few.
+// A plug-in's it tests so only if the column is coded.
 bool is_costly(const ExprPtr& predicate, const Scan& scan) {
   const std::optional<ColumnId> sole = sole_column(predicate);
   return calls_function(predicate) &&
          std::ranges::none_of(scan.columns, [&](const TableColumn& one) {
            return one.column.id == sole &&
-                  (one.column.type.stored_as_integer() ||
+                  ((one.column.type.stored_as_integer() && !calls_plugin(predicate)) ||
                    (one.column.type == kVarchar &&
                     scan.table->version->dictionary(one.index) != nullptr));
          });
