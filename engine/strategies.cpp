@@ -1,5 +1,6 @@
 #include "engine/strategies.h"
 
+#include "optimizer/estimate/method.h"
 #include "optimizer/rewrite/rewrite_order.h"
 #include "optimizer/search.h"
 #include "optimizer/sideways/join_filters.h"
@@ -24,6 +25,7 @@ std::vector<std::vector<Value>> list_strategies(const Settings& settings,
     }
   };
   list("planner", kPlanner);
+  list("estimator", kEstimator);
   list("cost model", kCostModel);
   list("rewrite", rewrite::kDisabledRewrites);
   list("rule", kDisabledRules);

@@ -5,8 +5,11 @@ execute_process(
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_crosswind NB_SUPPRESS_WARNINGS bindings.cpp cluster_bindings.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+nanobind_add_module(_crosswind NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_crosswind PRIVATE crosswind_engine)
+# Where find_package(Crosswind) finds this build, from the module's folder.
+target_compile_definitions(_crosswind PRIVATE "CROSSWIND_PREFIX=\"$<IF:$<BOOL:${SKBUILD}>,crosswind,..>\"")
 # For the declaration of the Arrow C stream interface alone.
 target_include_directories(_crosswind SYSTEM PRIVATE ${ARROW_HEADERS})
 

@@ -16,7 +16,9 @@
 #include <memory>
 
 #include "engine/crosswind.h"
+#include "python/callback.h"
 #include "python/cluster_bindings.h"
+#include "python/plugin_bindings.h"
 #include "python/python_values.h"
 
 namespace crosswind {
@@ -47,19 +49,48 @@ auto interruptible(Work work) {
   throw nb::python_error();
 }
 
-void raise(const char* class_name, const char* message) {
+nb::object exception_of(const char* class_name, const char* message) {
   // A message may quote bytes of a file that are not UTF-8.
   const nb::object text = nb::bytes(message).attr("decode")("utf-8", "replace");
-  PyErr_SetObject(nb::module_::import_("crosswind.errors").attr(class_name).ptr(), text.ptr());
+  return nb::module_::import_("crosswind.errors").attr(class_name)(text);
+}
+
+const char* class_name_of(ErrorKind kind) {
+  switch (kind) {
+    case ErrorKind::Cancelled:
+      return "CancelledError";
+    case ErrorKind::Plugin:
+      return "PluginError";
+    case ErrorKind::Directive:
+      return "DirectiveError";
+    default:
+      return "Error";
+  }
+}
+
+nb::object exception_of(const Error& error) {
+  const auto* failure = dynamic_cast<const PythonFailure*>(&error);
+  if (failure != nullptr && error.kind() == ErrorKind::Cancelled) {
+    return nb::borrow(failure->raised.value());
+  }
+  nb::object exception = exception_of(class_name_of(error.kind()), error.what());
+  if (failure != nullptr) {
+    exception.attr("__cause__") = failure->raised.value();
+  }
+  return exception;
+}
+
+void raise(const nb::object& exception) {
+  PyErr_SetObject(exception.type().ptr(), exception.ptr());
 }
 
 void translate_exception(const std::exception_ptr& exception, void* /*payload*/) {
   try {
     std::rethrow_exception(exception);
   } catch (const Error& error) {
-    raise(error.kind() == ErrorKind::Cancelled ? "CancelledError" : "Error", error.what());
+    raise(exception_of(error));
   } catch (const InternalError& error) {
-    raise("InternalError", error.what());
+    raise(exception_of("InternalError", error.what()));
   }
 }
 
@@ -142,6 +173,15 @@ void register_table(Connection& connection, const std::string& name, const nb::c
   });
 }
 
+void add_plugins(Connection& connection, const std::string& origin,
+                 const std::vector<Addition>& additions) {
+  connection.add_plugins(origin, [&](Registry& registry) {
+    for (const Addition& addition : additions) {
+      addition.add(registry, connection);
+    }
+  });
+}
+
 void bind_result(nb::module_& module) {
   nb::class_<Result>(module, "Result")
       .def("names", &Result::names)
@@ -181,6 +221,9 @@ void bind_connection(nb::module_& module) {
            })
       .def("register_table", &register_table)
       .def("unregister_table", &Connection::unregister_table)
+      .def("load", &Connection::load)
+      .def("add_plugins", &add_plugins)
+      .def("is_calling_back", &Callback::is_called_by)
       .def("set", &Connection::set)
       .def("get", &Connection::get)
       .def("use_workers", &Connection::use_workers)
@@ -205,6 +248,11 @@ void bind_settings(nb::module_& module) {
       .def_ro("choices", &Setting::choices)
       .def_ro("min", &Setting::min)
       .def_ro("max", &Setting::max)
+      .def("with_choices",
+           [](Setting self, std::vector<std::string> choices) {
+             self.choices = std::move(choices);
+             return self;
+           })
       .def_prop_ro("default", [](const Setting& self) { return self.initial.text; })
       .def("parse",
            [](const Setting& self, std::string_view text) { return self.parse(text).text; })
@@ -215,6 +263,9 @@ void bind_settings(nb::module_& module) {
 }
 
 }  // namespace
+
+nb::object object_of(const Value& value) { return ObjectMaker()(value); }
+
 }  // namespace crosswind
 
 NB_MODULE(_crosswind, module) {
@@ -227,6 +278,8 @@ NB_MODULE(_crosswind, module) {
   bind_connection(module);
   bind_settings(module);
   bind_cluster(module);
+  bind_plugins(module);
+  module.attr("PREFIX") = CROSSWIND_PREFIX;
   module.def("split_statements", [](std::string_view text) {
     Script script = split_statements(text);
     return std::pair(std::move(script.statements), script.terminated);

@@ -48,6 +48,16 @@ class ObjectMaker {
     });
   }
 
+  nb::object operator()(const Value& value) {
+    if (value.is_null()) {
+      return nb::none();
+    }
+    if (value.type().stored_as_integer()) {
+      return from_stored(value.type(), value.as_integer());
+    }
+    return value.type() == kVarchar ? nb::cast(value.as_text()) : nb::cast(value.as_double());
+  }
+
  private:
   using Clock = std::chrono::hh_mm_ss<std::chrono::microseconds>;
 

@@ -7,14 +7,20 @@
 
 from crosswind.native import build_info  # isort: skip (first, to explain a failure to load)
 from crosswind.connection import Connection, Database, Result, connect
-from crosswind.errors import CancelledError, Error, InternalError
+from crosswind.errors import CancelledError, DirectiveError, Error, InternalError, PluginError
+from crosswind.plugins import CostModel, Estimator, Planner
 
 __all__ = [
     "CancelledError",
     "Connection",
+    "CostModel",
     "Database",
+    "DirectiveError",
     "Error",
+    "Estimator",
     "InternalError",
+    "Planner",
+    "PluginError",
     "Result",
     "build_info",
     "connect",

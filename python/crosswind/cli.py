@@ -10,6 +10,7 @@ from crosswind.commands.demo import demo
 from crosswind.commands.diff import diff
 from crosswind.commands.gate import gate
 from crosswind.commands.load import load
+from crosswind.commands.prefix import prefix
 from crosswind.commands.report import report
 from crosswind.commands.sql import sql
 from crosswind.commands.sweep import sweep
@@ -21,7 +22,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (demo, load, sql, sweep, report, diff, gate, check):
+for command in (demo, load, sql, sweep, report, diff, gate, check, prefix):
     app.command()(command)
 
 

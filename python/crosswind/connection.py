@@ -6,6 +6,7 @@ import os
 import threading
 import weakref
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
@@ -14,8 +15,10 @@ import pyarrow as pa
 import _crosswind
 from crosswind import frames
 from crosswind.cluster.source import WorkerSource
-from crosswind.errors import Error
-from crosswind.settings import Value, resolve_settings
+from crosswind.errors import Error, PluginError
+from crosswind.plugins import Plugin
+from crosswind.plugins.files import File, Files, paths_of, run_register
+from crosswind.settings import PLUGINS, Value, resolve_settings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -100,41 +103,74 @@ class Result:
 class Connection:
     """Settings, and one statement at a time. Threads that share one take turns."""
 
-    def __init__(self, native: _crosswind.Connection) -> None:
+    def __init__(self, native: _crosswind.Connection, database: "Database") -> None:
+        self._database: Database | None = database
         self._native: _crosswind.Connection | None = native
         self._turn = threading.RLock()
+        self._plugins: dict[tuple[str, str], Plugin] = {}  # The engine holds them only weakly.
+        self._pending: list[tuple[str, Plugin]] | None = None  # Of a file that is being loaded.
         _connections.add(self)
+
+    @property
+    def database(self) -> "Database":
+        """For a plug-in that runs queries, which it must do on a connection of its own."""
+        if self._database is None:
+            raise Error("the connection is closed")
+        return self._database
 
     def sql(self, text: str, parameters: Parameters = ()) -> Result:
         """Runs the statements in `text` to completion, and gives the result of the last.
 
         The parameters are the values of $1, $2 and so on, or of each ? in turn.
         """
-        with self._turn:
+        with self._next_turn():
             return Result(self._open().sql(text, listed(parameters)))
 
     def plan(self, query: str, parameters: Parameters = ()) -> str:
         """The physical plan of a query, as JSON."""
-        with self._turn:
+        with self._next_turn():
             return self._open().plan(query, listed(parameters))
 
-    def register(self, name: str, frame: frames.ArrowStream) -> None:
-        """Copies the frame's rows into a table of this connection, replacing any earlier one."""
-        stream = frames.stream_of(frame)
-        with self._turn:
-            self._open().register_table(name, stream)
+    def register(self, name: str, what: Plugin | frames.ArrowStream) -> None:
+        """Adds a plug-in, or copies a frame's rows into a table, for this connection alone.
+
+        It replaces any earlier one of that kind and name.
+        """
+        if isinstance(what, type) and issubclass(what, Plugin):
+            raise TypeError(f"register() takes an instance, such as {what.__name__}()")
+        with self._next_turn():
+            if not isinstance(what, Plugin):
+                self._open().register_table(name, frames.stream_of(what))
+            elif self._pending is None:
+                self._add(f"{type(what).__module__}.{type(what).__qualname__}", [(name, what)])
+            else:
+                self._pending.append((name, what))
+
+    def load(self, file: File) -> None:
+        """Adds all plug-ins of a shared library or a Python file, or none of them."""
+        [path] = paths_of([file])
+        with self._next_turn():
+            if path.suffix != ".py":
+                self._open().load(path)
+                return
+            outer, self._pending = self._pending, []
+            try:
+                run_register(path, self)
+                self._add(str(path), self._pending)
+            finally:
+                self._pending = outer
 
     def unregister(self, name: str) -> None:
-        with self._turn:
+        with self._next_turn():
             self._open().unregister_table(name)
 
     def setting(self, name: str) -> str:
-        with self._turn:
+        with self._next_turn():
             return self._open().get(name)
 
     def tables(self) -> dict[str, list[str]]:
         """The columns of each table."""
-        with self._turn:
+        with self._next_turn():
             return {table.name: table.columns for table in self._open().tables()}
 
     def cancel(self) -> None:
@@ -142,14 +178,27 @@ class Connection:
         self._open().cancel()
 
     def close(self) -> None:
-        with self._turn:
-            self._native = None
+        with self._next_turn():
+            self._native, self._database, self._plugins = None, None, {}
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _add(self, origin: str, plugins: list[tuple[str, Plugin]]) -> None:
+        self._open().add_plugins(origin, [plugin._addition(name) for name, plugin in plugins])
+        self._plugins |= {(plugin._kind, name): plugin for name, plugin in plugins}
+
+    def _next_turn(self) -> AbstractContextManager[object]:
+        """A plug-in would disturb the statement that called it, or wait for that one for ever."""
+        if (native := self._native) is not None and native.is_calling_back():
+            raise PluginError(
+                "a plug-in cannot use the connection that is calling it; "
+                "open another with connection.database.connect()"
+            )
+        return self._turn
 
     def _open(self) -> _crosswind.Connection:
         if (native := self._native) is None:
@@ -187,16 +236,20 @@ class Database:
         self._native = _crosswind.Database() if folder is None else _crosswind.Database(folder)
         self._workers = WorkerSource()
 
-    def connect(self, /, **settings: Value) -> Connection:
+    def connect(self, /, **settings: Value | Files) -> Connection:
+        """`plugins` names files to load. All other keywords are settings."""
         resolved = resolve_settings(settings)
         native = _crosswind.Connection(self._native)
         native.use_workers_from(self._workers)
-        for name in settings:
+        connection = Connection(native, self)
+        for file in paths_of(resolved.get(PLUGINS, "")):
+            connection.load(file)
+        for name in settings.keys() - {PLUGINS}:
             native.set(name, resolved[name])
-        return Connection(native)
+        return connection
 
 
-def connect(folder: Folder | None = None, /, **settings: Value) -> Connection:
+def connect(folder: Folder | None = None, /, **settings: Value | Files) -> Connection:
     """Opens the database in `folder`, creating it if need be, or else a temporary one."""
     resolve_settings(settings)  # A misspelt setting must not leave a new folder behind.
     return Database(folder).connect(**settings)

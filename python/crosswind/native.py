@@ -28,3 +28,8 @@ def build_info() -> BuildInfo:
     file = Path(_crosswind.__file__).with_name("_crosswind.json")
     info: BuildInfo = json.loads(file.read_text())
     return info
+
+
+def cmake_prefix() -> Path:
+    """Where `find_package(Crosswind)` finds the headers and libraries of this build."""
+    return (Path(_crosswind.__file__).parent / _crosswind.PREFIX).resolve()

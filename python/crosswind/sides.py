@@ -18,8 +18,9 @@ from crosswind.child import UNLIMITED, Install, Limits
 from crosswind.engines.host import Host
 from crosswind.errors import UsageError
 from crosswind.layout import LAYOUT_KEYS, layout_of
+from crosswind.plugins.files import Files
 from crosswind.revisions import Revision, find_revision
-from crosswind.settings import Settings, resolve_settings
+from crosswind.settings import Settings, resolve_settings, with_plugins
 
 Place = str | os.PathLike[str]
 
@@ -56,16 +57,18 @@ class Saved:
 Side = Live | Saved
 
 
-def parse_side(side: Place) -> Side:
-    """A `Path` is always something saved, whatever its name."""
+def parse_side(side: Place, plugins: Files = ()) -> Side:
+    """A `Path` is always something saved, whatever its name. A live side loads the plug-ins."""
     label = os.fspath(side)
     match label.partition(":") if isinstance(side, str) else None:
         case "set", ":", assignments:
-            return Live(label, parse_settings(assignments))
+            return Live(label, parse_settings(assignments, plugins))
         case "git", ":", name:
-            return Live(label, source=find_revision(name))
+            return Live(label, with_plugins({}, plugins), find_revision(name))
         case "env", ":", place:
-            return Live(label, source=find_interpreter(Path(place).expanduser()))
+            return Live(
+                label, with_plugins({}, plugins), find_interpreter(Path(place).expanduser())
+            )
     if not label or not Path(label).exists():
         raise UsageError(
             f"'{label}' is no file or folder, nor set:NAME=VALUE,..., git:REV or env:PATH"
@@ -73,7 +76,7 @@ def parse_side(side: Place) -> Side:
     return Saved(label, Path(label))
 
 
-def parse_settings(assignments: str) -> Settings:
+def parse_settings(assignments: str, plugins: Files = ()) -> Settings:
     """A comma ends a value only before the next NAME=, since a value may be a list."""
     settings: Settings = {}
     for assignment in re.split(r",(?=\s*\w+\s*=)", assignments) if assignments else []:
@@ -83,6 +86,7 @@ def parse_settings(assignments: str) -> Settings:
         if name in settings:
             raise UsageError(f"set:{assignments} gives '{name}' twice")
         settings[name] = int(value) if value.isdecimal() else value
+    settings = with_plugins(settings, plugins)
     layout_of(settings)
     resolve_settings({name: value for name, value in settings.items() if name not in LAYOUT_KEYS})
     return settings

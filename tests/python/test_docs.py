@@ -84,7 +84,7 @@ def test_commands_options_and_targets_exist(page):
 @pytest.mark.parametrize("command", OPTIONS)
 def test_the_command_page_has_every_option(command):
     page = (ROOT / "docs/command.md").read_text()
-    [usage] = re.findall(rf"^\| `crosswind {command} (.*?)` \|", page, re.MULTILINE)
+    [usage] = re.findall(rf"^\| `crosswind {command}\b(.*?)` \|", page, re.MULTILINE)
     assert set(OPTION.findall(usage)) == OPTIONS[command]
 
 

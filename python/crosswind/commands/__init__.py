@@ -13,6 +13,10 @@ FAILURE, BAD_USAGE, INCONCLUSIVE = 1, 2, 3
 
 ScaleFactor = Annotated[float, typer.Option("--sf", help="Scale factor of a built-in workload.")]
 ResultFolder = Annotated[Path, typer.Option("--out", file_okay=False, help="The result folder.")]
+Plugins = Annotated[
+    list[Path] | None,
+    typer.Option("--plugin", metavar="FILE", help="A plug-in library or Python file; repeatable."),
+]
 Assignments = Annotated[
     list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A setting; repeatable.")
 ]

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from crosswind.commands import FAILURE, INCONCLUSIVE, ResultFolder
+from crosswind.commands import FAILURE, INCONCLUSIVE, Plugins, ResultFolder
 from crosswind.errors import UsageError
 
 Spec = Annotated[
@@ -25,6 +25,7 @@ def gate(
     out: ResultFolder,
     spec: Spec = None,
     new: New = "set:",
+    plugins: Plugins = None,
     threshold: Annotated[float, typer.Option(help="The slowdown that fails, in percent.")] = 5,
     counter_threshold: Annotated[
         float, typer.Option(help="The growth of a counter that fails, in percent.")
@@ -41,20 +42,22 @@ def gate(
     from crosswind.gate import Rule, Verdict, run_benchmark_gate, run_gate, write_baseline
     from crosswind.gate.folder import MARKDOWN, clear_folder
     from crosswind.gate.summary import as_text
+    from crosswind.sweep.spec import to_spec
 
     if not update:  # Before the options can be refused.
         clear_folder(out, [Path(base), Path(new)])
     rule = Rule(threshold / 100, counter_threshold / 100, floor_ms, pairs)
     if spec is None:
-        if update or not time:
-            raise UsageError("--update and --no-time need a spec")
+        if update or plugins or not time:
+            raise UsageError("--update, --plugin and --no-time need a spec")
         outcome = run_benchmark_gate(base, new, out, rule, progress=True)
     elif update:
-        write_baseline(spec, base, new, progress=True)
+        write_baseline(to_spec(spec, plugins or []), base, new, progress=True)
         print(f"wrote {base}")
         return
     else:
-        outcome = run_gate(spec, base, new, out, rule, counters=counters, time=time, progress=True)
+        gated = to_spec(spec, plugins or [])
+        outcome = run_gate(gated, base, new, out, rule, counters=counters, time=time, progress=True)
     print(as_text(outcome, out / MARKDOWN))
     codes = {Verdict.PASS: 0, Verdict.FAIL: FAILURE, Verdict.INCONCLUSIVE: INCONCLUSIVE}
     raise typer.Exit(codes[outcome.verdict])

@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
-from crosswind.commands import Assignments
+from crosswind.commands import Assignments, Plugins
 from crosswind.connection import connect
 from crosswind.errors import UsageError
 from crosswind.output import Format, print_result
 from crosswind.script import statements_of
-from crosswind.settings import parse_assignments
+from crosswind.settings import parse_assignments, with_plugins
 
 
 def sql(
@@ -24,12 +24,13 @@ def sql(
         Path | None, typer.Option("-f", exists=True, dir_okay=False, help="A file of statements.")
     ] = None,
     assignments: Assignments = None,
+    plugins: Plugins = None,
     output: Annotated[Format, typer.Option("--format", help="How rows are shown.")] = Format.TABLE,
 ) -> None:
     """Run SQL from -c, -f or a pipe, or else open a shell."""
     if command is not None and file is not None:
         raise UsageError("give -c or -f, not both")
-    settings = parse_assignments(assignments or [])
+    settings = with_plugins(parse_assignments(assignments or []), plugins or [])
     if command is None and (file is not None or not sys.stdin.isatty()):
         command = decode(file.read_bytes() if file else sys.stdin.buffer.read(), file or "input")
     with connect(database, **settings) as connection:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from crosswind.commands import FAILURE
+from crosswind.commands import FAILURE, Plugins
 from crosswind.errors import UsageError
 
 if TYPE_CHECKING:
@@ -24,16 +24,18 @@ class WithoutPandas:
 def sweep(
     spec: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A TOML file.")],
     out: Annotated[Path | None, typer.Option(file_okay=False, help="The result folder.")] = None,
+    plugins: Plugins = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only show the job's size and the disk it needs.")
     ] = False,
 ) -> None:
     """Time and check queries under every crossing of settings. Run it again to resume."""
     from crosswind.sweep import run_sweep, size_of_sweep
+    from crosswind.sweep.spec import to_spec
 
     sys.meta_path.insert(0, WithoutPandas())
     if dry_run:
-        size = size_of_sweep(spec, out)
+        size = size_of_sweep(to_spec(spec, plugins or []), out)
         print_size(size)
         size.require_room()
     elif out is None:
@@ -41,7 +43,7 @@ def sweep(
     else:
         from crosswind.report.terminal import print_results
 
-        finished = run_sweep(spec, out, progress=True)
+        finished = run_sweep(to_spec(spec, plugins or []), out, progress=True)
         print_results(out)
         raise typer.Exit(FAILURE if finished.failures else 0)
 

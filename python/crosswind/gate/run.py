@@ -37,8 +37,8 @@ def run_gate(
     """Compares the side `new` with `base`, which may be a counter baseline, and fills `out`."""
     folder = Path(out)
     clear_folder(folder, [Path(base), Path(new)])
-    base_side, new_side = parse_side(base), live_side(new)
     gated, notes = gated_part(to_spec(spec))
+    base_side, new_side = parse_side(base, gated.plugins), live_side(new, gated.plugins)
     if isinstance(base_side, Live):
         gated = without_axes(gated, base_side.settings.keys() & new_side.settings.keys())
     elif not counters:
@@ -68,7 +68,7 @@ def write_baseline(
     """Saves the counters of `side`, unless one of its answers is wrong."""
     gated, _ = gated_part(to_spec(spec))
     judges = Judges(gated.limits)
-    runner, file = Runner(live_side(side), gated, judges), Path(file)
+    runner, file = Runner(live_side(side, gated.plugins), gated, judges), Path(file)
     if file.suffix != ".json":
         raise UsageError(f"a counter baseline is a .json file, and {file} is not")
     if file.exists():
@@ -96,8 +96,8 @@ def run_benchmark_gate(
     return outcome
 
 
-def live_side(text: str) -> Live:
-    if not isinstance(side := parse_side(text), Live):
+def live_side(text: str, plugins: list[str]) -> Live:
+    if not isinstance(side := parse_side(text, plugins), Live):
         raise UsageError(f"the new side must be set:, git: or env:, not the saved {side.label}")
     return side
 
@@ -106,6 +106,7 @@ def gated_part(spec: Spec) -> tuple[Spec, list[str]]:
     """The spec without what only a sweep can use, and notes that say so."""
     notes = ["The spec's peers are left out."] if spec.peers else []
     notes += ["The spec's streams are left out: queries run alone."] * ("streams" in spec.axes)
+    notes += ["The spec's execute = false is left out: queries run."] * (not spec.execute)
     return without_axes(spec, ["streams"]).model_copy(update={"peers": []}), notes
 
 

@@ -113,7 +113,7 @@ class Bench:
         turn = steps[0].turn
         if turn.contender.streams is not None:
             streams = self._job.streams(turn)
-            texts = [[case.text for case in stream] for stream in streams]
+            texts = [[self._statement(case) for case in stream] for stream in streams]
             runs, round_ms = host.run_round(texts, turn.contender.settings)
             checked = [
                 (number, case, self._checked(run, case, turn))
@@ -124,14 +124,19 @@ class Bench:
             return
         [case] = turn.block
         requests = [
-            Request(case.text, step.turn.contender.settings, profile=not step.is_warmup)
+            Request(self._statement(case), step.turn.contender.settings, profile=not step.is_warmup)
             for step in steps
         ]
         for number, run in host.run_series(requests):
             checked = [(0, case, self._checked(run, case, turn))]
             yield steps[number], Attempt(checked, lost_process=not host.running)
 
+    def _statement(self, case: Case) -> str:
+        return case.text if self._job.spec.execute else f"explain {case.text}"
+
     def _checked(self, run: Run, case: Case, turn: Turn) -> Run:
+        if not self._job.spec.execute:
+            return run
         return self._judge.checked(run, case.text, rounds=turn.contender.engine.rounds)
 
     def _save_plans(self, block: list[Case]) -> None:

@@ -12,6 +12,7 @@ from random import Random
 
 from crosswind.answers.reference import require_answerable
 from crosswind.engines.native import created_names
+from crosswind.sweep.parameters import column_of
 from crosswind.sweep.results import Trial
 from crosswind.sweep.spec import Case, Contender, Spec, cases_of, contenders_of, require_few
 from crosswind.workload import Workload
@@ -33,7 +34,7 @@ class Turn:
             query_seed=case.seed,
             engine=self.contender.engine.name,
             configuration=self.contender.label,
-            axes=self.contender.axes,
+            axes=self.contender.axes | {column_of(name): v for name, v in case.point.items()},
             repeat=self.repeat,
             stream=stream if self.contender.streams else None,
         )
@@ -90,5 +91,5 @@ class Job:
             if is_users or layout.named_tables:
                 layout.check(workload.tables)
                 created_names(replace(workload, layout=layout))
-        if is_users:
+        if (is_users or self.spec.sql) and self.spec.execute:
             require_answerable(workload, {case.query: case.text for case in self.cases[workload]})

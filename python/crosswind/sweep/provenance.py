@@ -1,7 +1,7 @@
 """What a sweep's results rest on.
 
 All that is under "identity" must be unchanged for a sweep to be resumed, so that trials of
-different specs, builds, data or machines never meet in one folder.
+different specs, builds, plug-ins, data or machines never meet in one folder.
 """
 
 import os
@@ -14,6 +14,7 @@ from typing import Any
 import crosswind
 from crosswind import cache
 from crosswind.identity import build_digest
+from crosswind.plugins.files import digest_of
 from crosswind.settings import resolve_settings
 from crosswind.sweep.job import Job
 from crosswind.sweep.spec import PEERS, Case, Contender
@@ -27,6 +28,7 @@ def describe(job: Job) -> dict[str, Any]:
             "format": FORMAT_VERSION,
             "spec": job.spec.model_dump(),
             "build": build_digest(),
+            "plugins": plugin_digests(job),
             "peers": {name: PEERS[name].version() for name in job.spec.peers},
             "data": {workload.label: workload.fingerprint for workload in job.cases},
             "queries": {
@@ -47,6 +49,10 @@ def describe(job: Job) -> dict[str, Any]:
         "loads": {},  # by workload and engine
         "counters": {},  # for each that is null, the reason
     }
+
+
+def plugin_digests(job: Job) -> dict[str, str]:
+    return {file: digest_of(Path(file)) for file in job.spec.plugins}
 
 
 def describe_contender(contender: Contender) -> dict[str, Any]:

@@ -21,6 +21,7 @@ from crosswind.files import replacing
 from crosswind.hosted.counters import EVENTS
 from crosswind.hosted.driver import Status
 from crosswind.settings import Settings, Value
+from crosswind.sweep.parameters import column_of
 
 PROVENANCE, JOURNAL, TRIALS, REPORT = (
     "provenance.json",
@@ -118,7 +119,9 @@ class Results:
     def save_trials(self) -> None:
         trials = list(self.trials.values())
         table = pa.Table.from_pylist([vars(trial) | trial.counters for trial in trials], COLUMNS)
-        for name, values in self.provenance["identity"]["spec"]["axes"].items():
+        spec = self.provenance["identity"]["spec"]
+        parameters = {column_of(name): values for name, values in spec["parameters"].items()}
+        for name, values in (spec["axes"] | parameters).items():
             column = axis_column([trial.axes.get(name) for trial in trials], values)
             table = table.append_column(name, column)
         with replacing(self.folder / TRIALS) as file:

@@ -12,7 +12,7 @@ from crosswind.engines.host import Host
 from crosswind.progress import showing_progress, tracked
 from crosswind.sweep.bench import Bench
 from crosswind.sweep.job import Job, Turn
-from crosswind.sweep.provenance import describe
+from crosswind.sweep.provenance import describe, plugin_digests
 from crosswind.sweep.results import (
     Results,
     Trial,
@@ -68,6 +68,9 @@ def run_workload(job: Job, workload: Workload, turns: list[Turn], results: Resul
         with tracked(turns, describe_turn, timed=True) as shown:
             for turn in shown:
                 while pending and pending[0] is turn:
+                    # A host that starts anew would load a file that has been edited meanwhile.
+                    if plugin_digests(job) != results.provenance["identity"]["plugins"]:
+                        raise mixing_error(results.folder, ["plugins"])
                     bench.advance(pending)
 
 

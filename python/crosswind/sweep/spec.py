@@ -9,7 +9,7 @@ import math
 import os
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -25,7 +25,9 @@ from crosswind.engines.hyper import Hyper
 from crosswind.engines.native import Crosswind
 from crosswind.errors import Error, UsageError, require_known
 from crosswind.layout import LAYOUT_KEYS, Layout, layout_of
-from crosswind.settings import Settings, Value, resolve_settings
+from crosswind.plugins.files import Files, paths_of
+from crosswind.settings import PLUGINS, Settings, Value, resolve_settings, with_plugins
+from crosswind.sweep.parameters import Values, require_used, variants
 from crosswind.workload import BUILT_IN, Workload, find_workload
 
 PEERS: dict[str, type[Engine]] = {peer.name: peer for peer in (DuckDB, Hyper)}
@@ -44,10 +46,14 @@ def distinct(values: list[Item]) -> list[Item]:
     return values
 
 
+def listed(value: object) -> object:
+    return value if isinstance(value, list) else [value]
+
+
 Several = Annotated[
     list[Item],
     Field(min_length=1),
-    BeforeValidator(lambda value: value if isinstance(value, list) else [value]),
+    BeforeValidator(listed),
     AfterValidator(distinct),
 ]
 
@@ -57,12 +63,16 @@ class Spec(pydantic.BaseModel, extra="forbid", strict=True, frozen=True):
     sf: Several[float] = [1.0]
     seeds: Several[pydantic.NonNegativeInt] = [0]
     queries: Several[str] | None = None
+    execute: bool = True
     peers: Annotated[list[str], AfterValidator(distinct)] = []
+    plugins: Annotated[list[str], BeforeValidator(listed)] = []
     repeats: pydantic.PositiveInt = 5
     warmups: pydantic.NonNegativeInt = 1
     order_seed: pydantic.NonNegativeInt = 0
     timeout: Value | None = None
     memory_cap: Value = DEFAULT_MEMORY_CAP
+    sql: dict[str, str] = {}
+    parameters: dict[str, Values] = {}
     settings: dict[str, Value] = {}
     axes: dict[str, Several[Value]] = {}  # with `streams`, wherever the spec had that key
 
@@ -120,19 +130,23 @@ class Case:
     query: str
     seed: int
     text: str
+    point: Settings = field(default_factory=dict, compare=False)  # in the grid of `parameters`
 
 
-def to_spec(source: SpecSource) -> Spec:
-    """From a TOML file, or from a dictionary with the same keys."""
+def to_spec(source: SpecSource, plugins: Files = ()) -> Spec:
+    """From a TOML file, or from a dictionary with the same keys. `plugins` follow its own."""
     if isinstance(source, Spec):
-        return source
-    if isinstance(source, Mapping):
-        return with_folders_from(Path(), make_spec(**source))
-    return read_spec(Path(source))
+        spec = source
+    elif isinstance(source, Mapping):
+        spec = with_folders_from(Path(), make_spec(**source))
+    else:
+        spec = read_spec(Path(source))
+    files = paths_of([*spec.plugins, *paths_of(plugins)])
+    return spec.model_copy(update={"plugins": list(map(str, files))})
 
 
 def read_spec(file: Path) -> Spec:
-    """A workload folder is found from the spec's own folder."""
+    """Workload folders and plug-ins are found from the spec's own folder."""
     try:
         fields = tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
@@ -145,7 +159,8 @@ def with_folders_from(base: Path, spec: Spec) -> Spec:
         name if name in BUILT_IN or not (base / name).is_dir() else str((base / name).resolve())
         for name in spec.workload
     ]
-    return spec.model_copy(update={"workload": names})
+    plugins = [str((base / Path(file).expanduser()).resolve()) for file in spec.plugins]
+    return spec.model_copy(update={"workload": names, "plugins": plugins})
 
 
 def make_spec(**fields: Any) -> Spec:
@@ -166,6 +181,8 @@ def make_spec(**fields: Any) -> Spec:
         place = ".".join(str(part) for part in first["loc"] if part not in ("str", "int", "float"))
         given = "" if first["type"] == "missing" else f" (given: {first['input']!r})"
         raise UsageError(f"{place}: {first['msg']}{given}") from error
+    if spec.peers and not spec.execute:
+        raise UsageError("with execute = false only Crosswind plans, so there can be no peers")
     _ = spec.limits  # Refuses a bad one.
     return spec
 
@@ -213,13 +230,16 @@ def contenders_of(spec: Spec) -> list[Contender]:
     if both := spec.settings.keys() & spec.axes.keys():
         raise UsageError(f"'{min(both)}' is both a fixed setting and an axis")
     own_keys = (*LAYOUT_KEYS, "streams")
-    require_known("setting", [*spec.settings, *spec.axes], [*resolve_settings({}), *own_keys])
+    require_known(
+        "setting", [*spec.settings, *spec.axes], [*resolve_settings({}), PLUGINS, *own_keys]
+    )
     require_few(math.prod(map(len, spec.axes.values())) * spec.repeats)
     ours, peers = [], {}
     for values in itertools.product(*spec.axes.values()):
         axes = dict(zip(spec.axes, values, strict=True))
         chosen = spec.settings | axes
         settings = {name: value for name, value in chosen.items() if name not in own_keys}
+        settings = with_plugins(settings, spec.plugins)
         ours.append(Contender(Crosswind, axes, settings, layout_of(chosen)))
         resolved = resolve_settings(settings)
         peer_axes = {name: value for name, value in axes.items() if name in SHARED_WITH_PEERS}
@@ -245,14 +265,17 @@ def cases_of(spec: Spec) -> dict[Workload, list[Case]]:
     known: set[str] = set()
     for workload in workloads:
         for seed in spec.seeds if workload.has_parameters else [0]:
-            queries = workload.queries(seed)
+            given = workload.queries(seed, spec.parameters) if spec.queries or not spec.sql else {}
+            queries = given | spec.sql
             known |= queries.keys()
             cases[workload] += [
-                Case(workload, name, seed, text)
-                for name, text in queries.items()
-                if spec.queries is None or name in spec.queries
+                Case(workload, name, seed, text, point)
+                for query, template in queries.items()
+                if spec.queries is None or query in spec.queries
+                for name, text, point in variants(query, template, spec.parameters)
             ]
     require_known("query", spec.queries or [], known)
+    require_used(spec.parameters, [case.point for found in cases.values() for case in found])
     for workload, found in cases.items():
         if not found:
             raise UsageError(f"workload '{workload.name}' has no query to run in queries/NAME.sql")
