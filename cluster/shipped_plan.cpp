@@ -3,7 +3,7 @@
 #include <unordered_map>
 
 #include "core/wire.h"
-#include "functions/scalar_function.h"
+#include "functions/plugin_function.h"
 #include "plan/pruning.h"
 
 namespace crosswind {
@@ -29,6 +29,10 @@ class PlanEncoder : public wire::Encoder {
   }
 
   void encode(const ScalarFunction* const& function) {
+    if (PluginFunction::of(function) != nullptr) {
+      throw Error(ErrorKind::Plugin, "workers have no plug-ins, and cannot call function \"{}\"",
+                  function->name);
+    }
     wire::put(*this, function != nullptr ? function - scalar_functions().data() : -1);
   }
 

@@ -17,6 +17,8 @@
 
 namespace crosswind {
 
+struct FunctionDefinition;
+
 // By setting and name: a library's path, a Python class or the like.
 using PluginOrigins = std::map<std::pair<const Setting*, std::string>, std::string>;
 
@@ -33,6 +35,10 @@ class Registry {
     kind.add(settings_, {name, std::move(description), std::move(implementation)});
     added_.emplace_back(&kind, name);
   }
+
+  // See functions/plugin_function.h. Those of one name that are added together are overloads, in
+  // order of preference, and take the place of any earlier ones.
+  void add_function(FunctionDefinition function);
 
  private:
   explicit Registry(Settings settings) : settings_(std::move(settings)) {}

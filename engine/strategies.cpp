@@ -1,10 +1,13 @@
 #include "engine/strategies.h"
 
+#include "engine/plugin_functions.h"
+#include "exec/steps/filter_kinds.h"
 #include "optimizer/estimate/method.h"
 #include "optimizer/rewrite/rewrite_order.h"
 #include "optimizer/search.h"
 #include "optimizer/sideways/join_filters.h"
 #include "optimizer/topdown/rules.h"
+#include "plan/pruning.h"
 #include "plan/pushdown_setting.h"
 
 namespace crosswind {
@@ -31,6 +34,9 @@ std::vector<std::vector<Value>> list_strategies(const Settings& settings,
   list("rule", kDisabledRules);
   list("sip", kSip);
   list("pushdown", kPushdown);
+  list("filter", kDisabledFilters);
+  list("pruning", kDisabledPruning);
+  list_plugin_functions(settings, origins, rows);
   return rows;
 }
 
