@@ -5,6 +5,7 @@
 #include "catalog/row_change.h"
 #include "engine/explain_planning.h"
 #include "engine/layout.h"
+#include "engine/plugins_and_workers.h"
 #include "exec/execute.h"
 #include "sql/bind/lookup.h"
 #include "storage/file_export.h"
@@ -60,6 +61,7 @@ void StatementRunner::optimize_bound(sql::BoundQuery bound) {
     query.optimizer.fallbacks.emplace_back(
         "workers read only stored tables, so a query of a file or a frame runs in this process");
   }
+  keep_plugins_from_workers(bound.plan, context_.settings(), query.optimizer.fallbacks);
   if (bound.plan.workers > 0) {
     logical_plan_ = bound.plan;
   }
