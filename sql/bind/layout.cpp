@@ -1,6 +1,7 @@
 // CLUSTER BY and SEGMENTED BY. A table keeps the text of its keys, which each use binds afresh.
 #include "sql/bind/layout.h"
 
+#include "expression/call.h"
 #include "expression/evaluate.h"
 #include "sql/bind/dates.h"
 #include "sql/bind/query_binder.h"
@@ -20,7 +21,12 @@ constexpr std::string_view kSegmentedBy = "SEGMENTED BY";
 ExprPtr bind_key(const ast::Expression& key, BindContext context, std::string_view clause,
                  const TableDefinition& table) {
   context.parameters = {};  // The keys are bound again, when they are long gone.
-  return QueryBinder(context).bind_layout_key(key, clause, table);
+  ExprPtr bound = QueryBinder(context).bind_layout_key(key, clause, table);
+  if (calls_plugin(bound)) {
+    fail_binding(key.position, "{} cannot call a plug-in's function, which other writers may lack",
+                 clause);
+  }
+  return bound;
 }
 
 ExprPtr bind_key(const std::string& key, std::string_view clause, const TableDefinition& table) {
