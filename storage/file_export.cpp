@@ -71,16 +71,22 @@ void export_file(const ExportFile& file, const std::vector<std::string>& names,
                  const std::vector<Type>& types, const std::vector<Chunk>& rows,
                  QueryContext& context) {
   const ExportFile options = complete(file);
-  const fs::path target = target_of(file.path);
-  File out(target.parent_path() / fmt::format(".crosswind-{:08x}.tmp", std::random_device()()),
-           O_WRONLY | O_CREAT | O_EXCL);
-  try {
-    copy_permissions(target, out);
+  replace_file(file.path, [&](File& out) {
     if (options.format == ExportFile::Format::Parquet) {
       write_parquet(names, types, rows, out, context);
     } else {
       write_csv(options, names, rows, out, context);
     }
+  });
+}
+
+void replace_file(const fs::path& path, const std::function<void(File&)>& write) {
+  const fs::path target = target_of(path);
+  File out(target.parent_path() / fmt::format(".crosswind-{:08x}.tmp", std::random_device()()),
+           O_WRONLY | O_CREAT | O_EXCL);
+  try {
+    copy_permissions(target, out);
+    write(out);
     out.sync();
     if (rename(out.path().c_str(), target.c_str()) != 0) {
       out.fail("rename");

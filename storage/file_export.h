@@ -2,6 +2,8 @@
 // once they are on disk, so a failure leaves whatever was there before.
 #pragma once
 
+#include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -20,6 +22,9 @@ using ExportFile = ImportFile;
 void export_file(const ExportFile& file, const std::vector<std::string>& names,
                  const std::vector<Type>& types, const std::vector<Chunk>& rows,
                  QueryContext& context);
+
+// The same for a file of any other kind.
+void replace_file(const std::filesystem::path& path, const std::function<void(File&)>& write);
 
 // csv_export.cpp
 void write_csv(const ExportFile& options, const std::vector<std::string>& names,
