@@ -116,6 +116,9 @@ class Details {
     if (aggregate.partial) {
       json_["partial"] = true;
     }
+    if (aggregate.algorithm != GroupingAlgorithm::Hash) {
+      json_["algorithm"] = to_string(aggregate.algorithm);
+    }
     add_columns("keys", aggregate.keys);
     for (const Aggregate::Output& output : aggregate.outputs) {
       const std::string call =

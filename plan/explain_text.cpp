@@ -39,7 +39,8 @@ void write_node(const Json& node, const std::string& branch, const std::string& 
       continue;
     }
     if (key == "estimated_rows") {
-      text += fmt::format(" {}={:.0f}", key, value.get<double>());
+      // A logical plan has none yet.
+      text += value == 0 ? "" : fmt::format(" {}={:.0f}", key, value.get<double>());
     } else if (value.is_primitive()) {
       text += fmt::format(" {}={}", key, to_text(value));
     } else if (!value.empty()) {

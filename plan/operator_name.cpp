@@ -9,7 +9,10 @@ std::string_view name_of(const SharedScan&) { return "SharedScan"; }
 std::string_view name_of(const Filter&) { return "Filter"; }
 std::string_view name_of(const Map&) { return "Map"; }
 std::string_view name_of(const Join&) { return "Join"; }
-std::string_view name_of(const PhysicalJoin&) { return "HashJoin"; }
+std::string_view name_of(const PhysicalJoin& join) {
+  constexpr std::string_view kNames[] = {"HashJoin", "MergeJoin", "NestedLoopJoin"};
+  return kNames[static_cast<size_t>(join.algorithm)];
+}
 std::string_view name_of(const Aggregate&) { return "Aggregate"; }
 std::string_view name_of(const Sort&) { return "Sort"; }
 std::string_view name_of(const Limit&) { return "Limit"; }

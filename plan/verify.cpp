@@ -5,6 +5,8 @@
 #include <unordered_set>
 
 #include "core/error.h"
+#include "plan/group_join.h"
+#include "plan/ordering.h"
 #include "plan/properties.h"
 #include "plan/round_reads.h"
 
@@ -119,7 +121,7 @@ class Verifier {
   }
 
   void check_operator(const PhysicalJoin& join, const Node& node) {
-    ensure(stage_ == PlanStage::Physical, "a logical plan has a hash join");
+    ensure(stage_ == PlanStage::Physical, "a logical plan has a physical join");
     ensure(join.mark.has_value() == (join.kind == JoinKind::Mark), "a mark is misplaced");
     ensure(join.build == Side::Right || (join.kind != JoinKind::Single && !join.mark),
            "a mark or single join builds its left input");
@@ -128,9 +130,38 @@ class Verifier {
       check_reads(key.left, analysis_.outputs(node.inputs[0]));
       check_reads(key.right, analysis_.outputs(node.inputs[1]));
     }
+    check_algorithm(join);
   }
 
-  void check_operator(const Aggregate& aggregate, const Node&) {
+  static void check_algorithm(const PhysicalJoin& join) {
+    const JoinKey* first = join.keys.empty() ? nullptr : join.keys.data();
+    switch (join.algorithm) {
+      case JoinAlgorithm::Hash:
+        ensure(first != nullptr || (join.mark && join.mark->test), "a hash join has no key");
+        break;
+      case JoinAlgorithm::Merge:
+        ensure(first != nullptr && can_merge_on(*first->left, *first->right, first->nulls),
+               "a merge join has no first key that it can walk along");
+        break;
+      case JoinAlgorithm::NestedLoops:
+        ensure(first == nullptr, "a nested-loop join has keys");
+    }
+  }
+
+  void check_algorithm(const Aggregate& aggregate, const Node& node) {
+    ensure(aggregate.algorithm == GroupingAlgorithm::Hash ||
+               (stage_ == PlanStage::Physical && !aggregate.partial && !aggregate.keys.empty()),
+           "a grouping that is logical, partial or without keys is not hashed");
+    if (aggregate.algorithm != GroupingAlgorithm::GroupJoin) {
+      return;
+    }
+    if (const auto obstacle = obstacle_to_group_join(node, analysis_)) {
+      throw InternalError(fmt::format("a grouping cannot be a group-join: {}", *obstacle));
+    }
+  }
+
+  void check_operator(const Aggregate& aggregate, const Node& node) {
+    check_algorithm(aggregate, node);
     ensure(ColumnSet(aggregate.keys).size() == aggregate.keys.size(), "a group key occurs twice");
     for (const Aggregate::Output& output : aggregate.outputs) {
       check(output.column.type == accumulated_type(output.accumulator, output.argument->type),

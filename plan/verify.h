@@ -6,7 +6,7 @@
 namespace crosswind {
 
 enum class PlanStage : uint8_t {
-  Logical,   // Dependent joins and DISTINCT aggregates are allowed, and HashJoins are not.
+  Logical,   // Dependent joins and DISTINCT aggregates are allowed, and physical joins are not.
   Physical,  // The other way round.
 };
 

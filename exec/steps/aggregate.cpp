@@ -4,8 +4,9 @@
 // the partial groups one share of the keys at a time, and merges them in a table that fits in
 // cache. The rest of the query is chained to that, so final groups are never all stored.
 //
-// If the input ascends on one of the keys, the source keeps each of its values within one morsel.
-// Then a morsel's groups are final as they are, and one phase does.
+// A streaming grouping has the source keep each value of its first key within one morsel. Then a
+// morsel's groups are final as they are, and one phase does. Rows that have lost that order are
+// grouped in two phases after all.
 #include "exec/steps/aggregate.h"
 
 #include <algorithm>
@@ -82,29 +83,46 @@ class Grouping {
     return static_cast<size_t>(packing_ ? std::min<UInt128>(rows, packing_->domain()) : rows);
   }
 
-  void choose_design() {
+  // Whether the rows of each group arrive together, given that those of the first key do.
+  bool groups_are_runs() const {
+    const auto* sort = node_.inputs[0]->as<Sort>();
+    const auto id_of = [](const SortKey& key) { return key.column.id; };
+    return keys_.size() == 1 || (sort != nullptr && std::ranges::equal(sort->keys, aggregate_.keys,
+                                                                       {}, id_of, &ColumnRef::id));
+  }
+
+  bool suits_direct_table() const {
     const size_t domain = packing_ ? packing_->domain() : SIZE_MAX;
-    const auto clustered = std::ranges::find_if(
-        aggregate_.keys, [&](const ColumnRef& key) { return stream_.clustering.contains(key.id); });
     const double keys_per_row =
         aggregate_.partial ? kPartialDirectKeysPerRow / static_cast<double>(execution_.threads())
                            : kDirectKeysPerRow;
+    // The rows that a join has built are there already, and so are worth a place each.
+    return domain <= kAlwaysDirect ||
+           (domain <= kLargestDirect &&
+            (aggregate_.algorithm == GroupingAlgorithm::GroupJoin ||
+             static_cast<double>(domain) <= keys_per_row * stream_.size.expected.rows));
+  }
+
+  void choose_design() {
+    auto& choices = execution_.profile_of(node_).choices;
+    if (aggregate_.algorithm == GroupingAlgorithm::Streaming) {
+      design_.per_morsel = stream_.clustering.contains(aggregate_.keys[0].id);
+      choices["input"] = design_.per_morsel ? "in order" : "out of order, so not streamed";
+    }
     design_.kind = packing_ ? Kind::Hashed : Kind::Compared;
-    if (domain > kAlwaysDirect && clustered != aggregate_.keys.end()) {
-      stream_.clustering.at(clustered->id)();
-      design_.per_morsel = true;
-      design_.kind = packing_ && keys_.size() == 1 ? Kind::Runs : design_.kind;
-    } else if (domain <= kAlwaysDirect ||
-               (domain <= kLargestDirect &&
-                static_cast<double>(domain) <= keys_per_row * stream_.size.expected.rows)) {
+    if (design_.per_morsel) {
+      stream_.clustering.at(aggregate_.keys[0].id)();
+      design_.kind = packing_ && groups_are_runs() ? Kind::Runs : design_.kind;
+    } else if (suits_direct_table()) {
       design_.kind = Kind::Direct;
-      design_.keys = domain;
+      design_.keys = packing_->domain();
       accumulators_.count_rows();
     }
     constexpr const char* kNames[] = {"direct", "runs", "hashed", "hashed, compared"};
-    execution_.profile_of(node_).choices["table"] =
-        kNames[static_cast<int>(design_.kind)] +
-        std::string(design_.per_morsel ? ", clustered" : "");
+    choices["table"] =
+        std::string(kNames[static_cast<int>(design_.kind)]) +
+        (design_.per_morsel ? ", clustered" : "") +
+        (aggregate_.algorithm == GroupingAlgorithm::GroupJoin ? ", by built row" : "");
   }
 
   void lay_out() {
@@ -282,13 +300,13 @@ class Grouping {
 }  // namespace
 
 Stream lower_aggregate(Execution& execution, const Node& node, const ColumnSet& needed) {
-  const Aggregate& aggregate = *node.as<Aggregate>();
-  if (aggregate.partial) {
-    return lower_partial_grouping(execution, node, needed);
-  }
   Stream stream = lower_input(execution, node, 0, {});
-  Grouping(stream, aggregate, needed).lower();
+  group_rows(stream, *node.as<Aggregate>(), needed);
   return stream;
+}
+
+void group_rows(Stream& stream, const Aggregate& aggregate, const ColumnSet& needed) {
+  Grouping(stream, aggregate, needed).lower();
 }
 
 std::shared_ptr<GroupTable> group_between(Stream& input, Stream& output, const Aggregate& aggregate,

@@ -1,10 +1,14 @@
-// What a partial grouping shares with any other: the table, and the code that fills and reads it.
+// What partial groupings and group-joins share with any other grouping: the table, and the code
+// that fills and reads it.
 #pragma once
 
 #include "exec/steps/group_table.h"
 #include "plan/column_set.h"
 
 namespace crosswind {
+
+// Makes the stream that of the groups of its rows.
+void group_rows(Stream& stream, const Aggregate& aggregate, const ColumnSet& needed);
 
 // Gives the rows of a table's groups, given their size.
 using GroupSource = std::function<RowSlots(uint32_t stride)>;
@@ -13,7 +17,5 @@ using GroupSource = std::function<RowSlots(uint32_t stride)>;
 // emptied whenever a morsel is opened. Gives `output` its source, and the grouping's columns.
 std::shared_ptr<GroupTable> group_between(Stream& input, Stream& output, const Aggregate& aggregate,
                                           const ColumnSet& needed, const GroupSource& source);
-
-Stream lower_partial_grouping(Execution& execution, const Node& node, const ColumnSet& needed);
 
 }  // namespace crosswind

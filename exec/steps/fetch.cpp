@@ -44,10 +44,8 @@ class Fetcher {
 
 }  // namespace
 
-Stream lower_fetch(Execution& execution, const Node& node, const ColumnSet& needed) {
-  const Fetch& fetch = *node.as<Fetch>();
+void add_fetch(Stream& stream, const Fetch& fetch, const ColumnSet& needed) {
   const TableVersion& version = *fetch.table->version;
-  Stream stream = lower_input(execution, node, 0, needed);
   Program& program = stream.program();
   Scalar row_id = stream.column(fetch.row_id.id);
   // A NULL id fetches the first row, which is then masked.
@@ -66,10 +64,9 @@ Stream lower_fetch(Execution& execution, const Node& node, const ColumnSet& need
     stream.add({{row_id.value},
                 output.valid == kTrue ? std::vector{output.value}
                                       : std::vector{output.value, output.valid},
-                Fetcher(execution, stored, row_id, output)});
+                Fetcher(stream.execution(), stored, row_id, output)});
     stream.define(column.id, output.null_unless(program, row_id.valid));
   }
-  return stream;
 }
 
 }  // namespace crosswind

@@ -6,6 +6,7 @@
 #include "exec/steps/lowering.h"
 #include "exec/steps/sideways.h"
 #include "exec/steps/unaligned.h"
+#include "plan/ordering.h"
 
 namespace crosswind {
 namespace {
@@ -85,7 +86,8 @@ class Builder {
     if (execution.makes_join_filters) {
       add_filter_fields(key_offset);
     }
-    store_ = std::make_shared<RowStore>(execution, layout_.stride());
+    sorter_ = sides.merges() ? std::make_shared<Sorter>(execution, layout_, key_offset) : nullptr;
+    store_ = sorter_ ? sorter_ : std::make_shared<RowStore>(execution, layout_.stride());
     store_->emit_append(stream_.program(), layout_, values_);
     stream_.run(store_);
     finalize(key_offset);
@@ -101,8 +103,10 @@ class Builder {
   Slot emit_key() {
     Program& program = stream_.program();
     Slot matchable = kTrue;
+    Slot first_is_valid = kTrue;
     for (const JoinSides::Key& key : sides_.keys) {
       Scalar value = JoinBuild::key_value(stream_, key.build, key.probe);
+      first_is_valid = keys_.empty() ? value.valid : first_is_valid;
       if (key.nulls == NullMatch::Never) {
         matchable = program.both(matchable, std::exchange(value.valid, kTrue));
         value.shape.nullable = false;
@@ -112,6 +116,12 @@ class Builder {
     keeps_null_keys_ = matchable != kTrue && (sides_.tracks_build_rows() || sides_.null_aware);
     stream_.filter(keeps_null_keys_ ? kTrue : matchable);
     matchable_ = keeps_null_keys_ ? matchable : kTrue;
+    if (sides_.merges()) {
+      // NULL sorts last. It shares its place with a value, and so the keys are then compared.
+      return program.select(keeps_null_keys_ ? first_is_valid : kTrue,
+                            program.convert(keys_[0].value, Physical::Int64),
+                            program.integer(INT64_MAX, Physical::Int64));
+    }
     build_.packing = packing_of(shapes_of(keys_));
     const Slot key =
         build_.packing ? build_.packing->pack(program, keys_) : emit_hash(program, keys_);
@@ -132,9 +142,8 @@ class Builder {
     }
     needed |= sides_.test ? columns_in(sides_.test) : ColumnSet();
     for (const auto& [probe, build, nulls] : sides_.keys) {
-      if (kind == JoinKind::Inner && probe->kind == ExprKind::Column &&
-          build->kind == ExprKind::Column && probe->type == build->type &&
-          probe->type.stored_as_integer()) {
+      if (kind == JoinKind::Inner && has_identical_sides({probe, build}) &&
+          !sides_.read_later.contains(build->column)) {
         build_.copies[build->column] = probe->column;
         needed.erase(build->column);
       }
@@ -142,7 +151,10 @@ class Builder {
     for (const ColumnRef& column : outputs_among(input, needed)) {
       build_.payload[column.id] = add(stream_.column(column.id));
     }
-    for (size_t i = 0; !build_.packing && i < keys_.size(); ++i) {
+    if (sides_.row_number && build_.payload.empty()) {
+      layout_.add_bytes(1);  // A table does not number rows that hold nothing.
+    }
+    for (size_t i = 0; !is_key_exact() && i < keys_.size(); ++i) {
       build_.key_fields.push_back(add(keys_[i].null_unless(stream_.program(), matchable_)));
     }
     if (sides_.tracks_build_rows()) {
@@ -152,7 +164,11 @@ class Builder {
   }
 
   // Then the table's own key is the filter's.
-  bool has_sole_key() const { return keys_.size() == 1 && build_.packing && !keeps_null_keys_; }
+  bool has_sole_key() const {
+    return keys_.size() == 1 && (build_.packing || sides_.merges()) && !keeps_null_keys_;
+  }
+  // Whether rows match if their keys in the table are equal.
+  bool is_key_exact() const { return build_.packing || has_sole_key(); }
 
   void add_filter_fields(uint32_t key_offset) {
     for (const JoinFilterSource& source : sides_.join.join_filters) {
@@ -164,8 +180,8 @@ class Builder {
       }
       const FilterKey key = FilterKey::of(stream_, std::move(values));
       if (has_sole_key()) {
-        filter_fields_.push_back(
-            {source, key.shape, key_offset, static_cast<int64_t>(key.shape.range.min)});
+        const auto origin = static_cast<int64_t>(build_.packing ? key.shape.range.min : 0);
+        filter_fields_.push_back({source, key.shape, key_offset, origin});
       } else {
         filter_fields_.push_back(
             {source, key.shape, add({Shape::of(kBigInt, false), key.key}).offset, 0,
@@ -213,11 +229,11 @@ class Builder {
       }
     }
     const auto table = std::make_shared<JoinTable>(
-        execution_,
-        JoinTable::Input{store_, key_offset, domain, probe_rows_, build_.keeps_only_first_rows()});
+        execution_, JoinTable::Input{store_, key_offset, domain, probe_rows_,
+                                     build_.keeps_only_first_rows(), sorter_.get()});
     build_.table = table;
     fill_unmatched_row();
-    build_.first_row_suffices = build_.first_row_suffices && (build_.packing || !hashes_collide());
+    build_.first_row_suffices = build_.first_row_suffices && (is_key_exact() || !hashes_collide());
     OperatorProfile& profile = execution_.profile_of(sides_.node);
     for (const FilterFields& fields : filter_fields_) {
       const Stopwatch clock;
@@ -225,10 +241,18 @@ class Builder {
       execution_.sideways.publish(fields.source.id, sides_.node, std::move(filter),
                                   is_merged(fields), clock.milliseconds());
     }
-    profile.counters["rows_built"] = table->rows();
-    profile.choices["table"] = std::string(table->is_dense() ? "dense" : "hashed") +
-                               (table->is_unique() ? ", unique" : "");
-    profile.memory_bytes += table->bytes();
+    report(*table, profile);
+  }
+
+  void report(const JoinTable& table, OperatorProfile& profile) const {
+    const std::string index = table.is_sorted() ? "sorted" : table.is_dense() ? "dense" : "hashed";
+    profile.counters["rows_built"] = table.rows();
+    profile.choices["table"] =
+        keys_.empty() ? "list" : index + (table.is_unique() ? ", unique" : "");
+    if (table.is_sorted()) {
+      profile.choices["build"] = table.came_in_order() ? "in order" : "out of order, so sorted";
+    }
+    profile.memory_bytes += table.bytes();
   }
 
   bool hashes_collide() const {
@@ -264,6 +288,7 @@ class Builder {
   RowLayout layout_;
   std::vector<Scalar> values_;
   std::vector<FilterFields> filter_fields_;
+  std::shared_ptr<Sorter> sorter_;  // A merge join's store.
   std::shared_ptr<RowStore> store_;
 };
 
@@ -274,8 +299,8 @@ JoinSides::JoinSides(const Node& node) : node(node), join(*node.as<PhysicalJoin>
     keys.push_back(join.build == Side::Left ? Key{right, left, nulls} : Key{left, right, nulls});
   }
   test = join.mark ? join.mark->test : nullptr;
-  if (!test || !keys.empty() || !join.residual.empty() || test->kind != ExprKind::Compare ||
-      test->comparison != Comparison::Equal) {
+  if (join.algorithm != JoinAlgorithm::Hash || !test || !keys.empty() || !join.residual.empty() ||
+      test->kind != ExprKind::Compare || test->comparison != Comparison::Equal) {
     return;
   }
   const ColumnSet built(output_columns(*node.inputs[build_input()]));

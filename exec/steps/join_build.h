@@ -1,5 +1,4 @@
-// The build half of a hash join: runs the build input into a JoinTable, and publishes its join
-// filters.
+// The build half of a join: runs the build input into a JoinTable, and publishes its join filters.
 #pragma once
 
 #include <map>
@@ -23,6 +22,7 @@ struct JoinSides {
 
   size_t build_input() const { return join.build == Side::Left ? 0 : 1; }
   size_t probe_input() const { return 1 - build_input(); }
+  bool merges() const { return join.algorithm == JoinAlgorithm::Merge; }
   // Whether the result may have rows of that side that match nothing, or that match only once.
   bool tracks_build_rows() const {
     return join.kind == JoinKind::Full ||
@@ -39,6 +39,10 @@ struct JoinSides {
   ExprPtr test;  // A mark's, unless it has become the last key.
   // The one key is a mark's test, so a NULL on either side makes a miss unknown rather than false.
   bool null_aware = false;
+  // For a group-join: what to call the number of a pair's build row, and the columns that it will
+  // read from that row once the probe side is gone.
+  std::optional<ColumnId> row_number;
+  ColumnSet read_later;
 };
 
 struct JoinBuild {
@@ -54,9 +58,10 @@ struct JoinBuild {
   std::map<ColumnId, Field> payload;
   // Build columns that are not stored, since they equal a column of the probe side.
   std::map<ColumnId, ColumnId> copies;
-  std::optional<KeyPacking> packing;  // Otherwise the table's key is a hash,
-  std::vector<Field> key_fields;      // and these must be compared.
-  std::optional<Field> mark;          // Set once a row has matched, if the join tracks that.
+  // Without it, the table's key is a merge join's first key as it is, or else a hash of all.
+  std::optional<KeyPacking> packing;
+  std::vector<Field> key_fields;  // To compare, unless equal keys in the table make a match.
+  std::optional<Field> mark;      // Set once a row has matched, if the join tracks that.
   // The first row with a probe's Int64 key stands for all: the join asks only whether there is a
   // match, and rows with equal Int64 keys are known to match alike.
   bool first_row_suffices = false;

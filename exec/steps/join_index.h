@@ -3,7 +3,8 @@
 // Rows lie in one array, grouped by slot. A dense index has a bit per possible key, and a key's
 // slot is the number of bits set before its own. A hashed index has a directory entry per slot,
 // with a small Bloom tag that spares most misses a look at the rows (Birler et al. 2024, "Simple,
-// Efficient, and Robust Hash Tables for Join Processing").
+// Efficient, and Robust Hash Tables for Join Processing"). A sorted index lists the distinct keys
+// in order, and a key's slot is its place among them, which a merge join's cursor walks up to.
 //
 // Before row 0 lies a row of harmless values, so "no match" is simply row -1.
 #pragma once
@@ -34,6 +35,9 @@ struct JoinIndex {
            kTagBit << (hash >> 26 & 31);
   }
 
+  // Sorted. A cursor looks at so many keys at once, so the list ends in that many INT64_MAX.
+  static constexpr size_t kKeysPerStep = 4;
+
   Address rows = nullptr;
   const uint64_t* bitmap = nullptr;
   uint64_t bits = 0;
@@ -41,6 +45,15 @@ struct JoinIndex {
   const uint32_t* starts = nullptr;  // Each slot's first row, if keys repeat.
   const uint64_t* directory = nullptr;
   uint64_t shift = 0;
+  const int64_t* keys = nullptr;
+  uint64_t key_count = 0;
+};
+
+// One thread's place in a sorted index: the first slot whose key is not below the last one sought.
+struct MergeCursor {
+  int64_t sought = INT64_MIN;
+  uint64_t slot = 0;
+  uint64_t rewinds = 0;  // How often a key was below the one before it.
 };
 
 // Whether an earlier candidate of the same probe row has matched.
@@ -55,8 +68,11 @@ const Primitive& dense_contains();     // (JoinIndex, key).
 const Primitive& dense_rank();         // (JoinIndex, key) gives an Int32.
 const Primitive& dense_candidates();   // (JoinIndex, key).
 const Primitive& hashed_candidates();  // (JoinIndex, key).
-const Primitive& first_candidate();    // (candidates) gives an Int32.
-const Primitive& candidate_count();    // Likewise.
+// (JoinIndex, MergeCursor, key, Bool valid) gives an Int32 slot, or -1.
+const Primitive& merge_slot();
+const Primitive& slot_candidates();  // (JoinIndex, Int32 slot or -1).
+const Primitive& first_candidate();  // (candidates) gives an Int32.
+const Primitive& candidate_count();  // Likewise.
 // (JoinIndex, candidates, key, Immediate stride, Immediate key offset) gives an Int32 row, or -1.
 const Primitive& find_key();
 const Primitive& row_at();          // (JoinIndex, Int32 row, Immediate stride) gives an Address.

@@ -32,6 +32,51 @@ inline int64_t hashed_candidates(const JoinIndex& index, int64_t key) {
                     (static_cast<uint32_t>(entry[1]) - first) & -static_cast<uint32_t>(tagged));
 }
 
+// The first slot in [first, end] whose key is not below `key`.
+inline uint64_t bisect(const int64_t* keys, uint64_t first, uint64_t end, int64_t key) {
+  for (uint64_t count = end - first; count > 0; count /= 2) {
+    first += keys[first + count / 2] < key ? count - count / 2 : 0;
+  }
+  return first;
+}
+
+// Likewise from a slot whose key is below it, in time logarithmic in the distance.
+inline uint64_t gallop(const JoinIndex& index, uint64_t below, int64_t key) {
+  uint64_t step = JoinIndex::kKeysPerStep;
+  for (; below + step < index.key_count && index.keys[below + step] < key; step *= 2) {
+    below += step;
+  }
+  return bisect(index.keys, below + 1, std::min(below + step, index.key_count), key);
+}
+
+// Where both inputs ascend, the key is usually a few slots on, and is reached without a branch.
+inline int32_t merge_slot(const JoinIndex& index, MergeCursor& cursor, int64_t key, bool valid) {
+  if (!valid) {
+    return -1;
+  }
+  uint64_t slot = cursor.slot;
+  if (key < cursor.sought) [[unlikely]] {
+    ++cursor.rewinds;
+    slot = bisect(index.keys, 0, slot, key);
+  }
+  const int64_t* ahead = index.keys + slot;
+  for (size_t i = 0; i < JoinIndex::kKeysPerStep; ++i) {
+    slot += ahead[i] < key ? 1 : 0;
+  }
+  if (index.keys[slot] < key) [[unlikely]] {
+    slot = gallop(index, slot, key);
+  }
+  cursor.sought = key;
+  cursor.slot = slot;
+  const bool found = (index.keys[slot] == key) & (slot < index.key_count);
+  return static_cast<int32_t>(slot) | (static_cast<int32_t>(found) - 1);
+}
+
+inline int64_t slot_candidates(const JoinIndex& index, int32_t slot) {
+  const uint32_t first = index.starts[std::max(slot, 0)];
+  return candidates(first, index.starts[slot + 1] - first);
+}
+
 inline Address row_at(const JoinIndex& index, int32_t row, Immediate stride) {
   return index.rows + row * stride.value;
 }
@@ -67,6 +112,8 @@ const Primitive& dense_contains() { return primitive<body::dense_contains>(); }
 const Primitive& dense_rank() { return primitive<body::dense_rank>(); }
 const Primitive& dense_candidates() { return primitive<body::dense_candidates>(); }
 const Primitive& hashed_candidates() { return primitive<body::hashed_candidates>(); }
+const Primitive& merge_slot() { return primitive<body::merge_slot>(); }
+const Primitive& slot_candidates() { return primitive<body::slot_candidates>(); }
 const Primitive& first_candidate() { return primitive<body::first_candidate>(); }
 const Primitive& candidate_count() { return primitive<body::candidate_count>(); }
 const Primitive& find_key() { return primitive<body::find_key>(); }

@@ -1,4 +1,5 @@
-// The probe half of a hash join. All kinds of join come down to the same few steps.
+// The probe half of a join. All kinds and algorithms come down to the same few steps: they differ
+// only in how a row finds its candidates, which for nested loops are all build rows.
 //
 // A probe row meets candidates: at most one if the build keys are unique, and otherwise several,
 // through an ExpandStep. An inner join keeps the candidates that match. A join that must also know
@@ -10,7 +11,8 @@
 //   SEMI        -   -   keep
 //
 // A join that must know this of build rows marks them as they match, and reads them afterwards.
-#include "exec/steps/join_build.h"
+#include "exec/steps/join_probe.h"
+
 #include "exec/steps/lowering.h"
 #include "exec/steps/materialize.h"
 #include "exec/steps/rounds.h"
@@ -37,7 +39,12 @@ class Probe {
         index_(program_.share({build.table, &table_.index()})) {
     for (const auto& [copy, original] : build.copies) {
       stream_.define(copy, stream_.column(original));
-      stream_.share_clustering(original, copy);
+    }
+    for (const auto& [probed, built, nulls] : sides.keys) {
+      if (sides.join.kind == JoinKind::Inner && probed->kind == ExprKind::Column &&
+          built->kind == ExprKind::Column) {
+        stream_.share_clustering(probed->column, built->column);
+      }
     }
     emit_key();
   }
@@ -51,6 +58,10 @@ class Probe {
     stream_.filter_by(sides_.join.residual);
     if (build_.mark) {
       program_.emit(primitives::mark_row(), {address(), Immediate{build_.mark->offset}});
+    }
+    if (sides_.row_number) {
+      const Shape numbers{kInteger, {0, std::max<Int128>(table_.rows(), 1) - 1}};
+      stream_.define(*sides_.row_number, Scalar{numbers, row_(program_)});
     }
     return std::move(stream_);
   }
@@ -91,13 +102,18 @@ class Probe {
         matchable_ = program_.both(matchable_, keys_.back().valid);
       }
     }
-    key_ = build_.packing ? build_.packing->pack(program_, keys_)
-                          : program_.select(matchable_, emit_hash(program_, keys_),
-                                            program_.integer(-1, Physical::Int64));
+    key_ = sides_.merges()  ? program_.convert(keys_[0].value, Physical::Int64)
+           : build_.packing ? build_.packing->pack(program_, keys_)
+                            : program_.select(matchable_, emit_hash(program_, keys_),
+                                              program_.integer(-1, Physical::Int64));
   }
 
   // Sets found_ and row_, and with `tracked` also is_last_.
   void find_candidates(bool tracked) {
+    if (table_.is_sorted()) {
+      find_sorted_rows(tracked);
+      return;
+    }
     if (table_.is_dense() && (table_.is_unique() || build_.keeps_only_first_rows())) {
       find_dense_row(tracked);
       return;
@@ -118,9 +134,43 @@ class Probe {
     }
   }
 
+  // Rows are met in the order in which they lie, so nothing is prefetched.
+  void find_sorted_rows(bool tracked) {
+    const Slot slot =
+        program_.emit(primitives::merge_slot(), {index_, add_cursor(), key_, matchable_});
+    if (table_.is_unique()) {
+      found_ = program_.emit(primitives::less(Physical::Int32), {int32(-1), slot});
+      row_ = [slot](Program&) { return slot; };
+      return;
+    }
+    const Slot candidates = program_.emit(primitives::slot_candidates(), {index_, slot});
+    const Slot first = program_.emit(primitives::first_candidate(), {candidates});
+    if (build_.first_row_suffices) {
+      find_first_row(candidates, first);
+    } else {
+      expand_candidates(candidates, first, tracked);
+    }
+  }
+
+  // One for each thread. A thread takes its morsels in order, so only rows out of order rewind it.
+  StateId add_cursor() {
+    struct alignas(kThreadAlignment) ThreadCursor {
+      MergeCursor cursor;
+    };
+    const auto cursors = std::make_shared<std::vector<ThreadCursor>>(stream_.execution().threads());
+    stream_.after_run([cursors, &profile = stream_.execution().profile_of(sides_.node)] {
+      auto& rewinds = profile.counters["rewinds"];
+      for (const ThreadCursor& thread : *cursors) {
+        rewinds += thread.cursor.rewinds;
+      }
+      profile.choices["probe"] = rewinds == 0 ? "in order" : "out of order, so searched";
+    });
+    return program_.add_state([cursors](size_t worker) { return &(*cursors)[worker].cursor; });
+  }
+
   void find_first_row(Slot candidates, Slot first) {
     const Primitive& less = primitives::less(Physical::Int32);
-    if (table_.is_dense()) {
+    if (!table_.is_hashed()) {
       found_ = program_.emit(
           less, {int32(0), program_.emit(primitives::candidate_count(), {candidates})});
     } else {
@@ -145,7 +195,7 @@ class Probe {
       row = program_.select(is_last_, int32(-1), row);
     }
     row_ = [row](Program&) { return row; };
-    if (!table_.is_dense()) {
+    if (table_.is_hashed()) {
       const Slot stored = program_.emit(primitives::load(Physical::Int64),
                                         {address(), Immediate{table_.key_offset()}});
       found_ =
@@ -191,7 +241,7 @@ class Probe {
     }
   }
 
-  // Equal hashes do not make equal keys.
+  // Neither equal hashes nor equal first keys make equal keys.
   Slot keys_equal() {
     Slot equal = kTrue;
     for (size_t i = 0; i < build_.key_fields.size(); ++i) {
@@ -292,6 +342,8 @@ Stream marked_rows(Execution& execution, const Node& node, const JoinBuild& buil
   return stream;
 }
 
+}  // namespace
+
 // A table whose rows get no marks can serve all rounds of a recursion.
 std::shared_ptr<const JoinBuild> build_once(Execution& execution, const JoinSides& sides,
                                             const ColumnSet& needed) {
@@ -305,15 +357,26 @@ std::shared_ptr<const JoinBuild> build_once(Execution& execution, const JoinSide
   return kept != nullptr ? *kept = build : build;
 }
 
-}  // namespace
+Stream matching_pairs(Execution& execution, const JoinSides& sides, const JoinBuild& build,
+                      const ColumnSet& needed) {
+  return Probe(execution, sides, build, needed).matching_pairs();
+}
+
+Stream padded_build_rows(Execution& execution, const JoinSides& sides, const JoinBuild& build) {
+  Stream stream = marked_rows(execution, sides.node, build, false);
+  for (const ColumnRef& column : output_columns(*sides.node.inputs[sides.probe_input()])) {
+    stream.define(column.id, stream.emitter().constant(Value::null(column.type)));
+  }
+  return stream;
+}
 
 Stream lower_join(Execution& execution, const Node& node, const ColumnSet& needed) {
   const JoinSides sides(node);
   const std::shared_ptr<const JoinBuild> built = build_once(execution, sides, needed);
   const JoinBuild& build = *built;
-  Probe probe(execution, sides, build, needed);
-  Stream stream = sides.tracks_probe_rows() ? std::move(probe).tracked_probe_rows()
-                                            : std::move(probe).matching_pairs();
+  Stream stream = sides.tracks_probe_rows()
+                      ? Probe(execution, sides, build, needed).tracked_probe_rows()
+                      : matching_pairs(execution, sides, build, needed);
   const JoinKind kind = sides.join.kind;
   if (!sides.tracks_build_rows()) {
     return stream;
@@ -328,14 +391,10 @@ Stream lower_join(Execution& execution, const Node& node, const ColumnSet& neede
     return marked_rows(execution, node, build, kind == JoinKind::Semi);
   }
   // The pairs, and then the build rows that are in none.
-  Stream unmatched = marked_rows(execution, node, build, false);
-  for (const ColumnRef& column : output_columns(*node.inputs[sides.probe_input()])) {
-    unmatched.define(column.id, unmatched.emitter().constant(Value::null(column.type)));
-  }
   const std::vector<ColumnRef> columns = outputs_among(node, needed);
   std::vector<Contribution> parts;
   parts.push_back(contribution_of(std::move(stream), columns));
-  parts.push_back(contribution_of(std::move(unmatched), columns));
+  parts.push_back(contribution_of(padded_build_rows(execution, sides, build), columns));
   return materialize(std::move(parts)).read(execution, node, in_order(columns));
 }
 

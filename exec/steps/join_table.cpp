@@ -1,6 +1,7 @@
 #include "exec/steps/join_table.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/error.h"
 #include "exec/steps/unaligned.h"
@@ -47,7 +48,9 @@ JoinTable::JoinTable(Execution& execution, const Input& input)
   if (rows_ > kMaxRows) {
     throw Error(ErrorKind::Unsupported, "a join may build at most {} rows", kMaxRows);
   }
-  if (input.domain && Bitmap::suits(*input.domain, rows_, input.probe_rows)) {
+  if (input.sorter != nullptr) {
+    build_sorted(*input.sorter);
+  } else if (input.domain && Bitmap::suits(*input.domain, rows_, input.probe_rows)) {
     build_dense(*input.domain, input.keys_only);
   } else {
     build_hashed();
@@ -55,8 +58,8 @@ JoinTable::JoinTable(Execution& execution, const Input& input)
 }
 
 size_t JoinTable::bytes() const {
-  size_t total =
-      (bitmap_ ? bitmap_->bytes() : 0) + ranks_.size() + entries_.size() + row_memory_.size();
+  size_t total = (bitmap_ ? bitmap_->bytes() : 0) + ranks_.size() + entries_.size() + keys_.size() +
+                 row_memory_.size();
   for (const StringArena& arena : text_) {
     total += arena.bytes();
   }
@@ -190,13 +193,103 @@ void JoinTable::build_hashed() {
   unique_ = !has_equal_keys();
 }
 
+void JoinTable::build_sorted(Sorter& sorter) {
+  allocate_rows(key_offset_);
+  keys_ = Block((rows_ + JoinIndex::kKeysPerStep) * sizeof(int64_t), execution_.budget());
+  came_in_order_ = copy_while_ascending();
+  if (!came_in_order_) {
+    const std::span<const Sorter::Entry> sorted = sorter.sort();
+    for_each_piece(execution_, rows_, [&](size_t first, size_t end, size_t /*task*/) {
+      for (size_t row = first; row < end; ++row) {
+        keys_.as<int64_t>()[row] = sorted[row].lead;
+        copy_row(index_.rows + row * stride_, sorted[row].row, stride_);
+      }
+    });
+  }
+  list_distinct_keys();
+  std::fill_n(keys_.as<int64_t>() + slots_, JoinIndex::kKeysPerStep, INT64_MAX);
+  index_.keys = keys_.as<int64_t>();
+  index_.key_count = slots_;
+}
+
+// Copies the rows and their keys in the order of their stream. Gives up if that is not the keys'.
+bool JoinTable::copy_while_ascending() {
+  const auto tasks = divide(input_, input_stride_, kTaskSlots);
+  auto* const keys = keys_.as<int64_t>();
+  std::atomic<bool> ascends = true;
+  for_each_piece(execution_, rows_, [&](size_t first, size_t end, size_t task) {
+    if (!ascends) {
+      return;
+    }
+    int64_t* key = keys + first;
+    Address copy = index_.rows + first * stride_;
+    for (const RowSpan& span : tasks[task]) {
+      // The key follows the payload.
+      for_each_row(span, input_stride_, [&, payload = stride_](Address row) {
+        *key++ = read_at<int64_t>(row + payload);
+        copy_row(std::exchange(copy, copy + payload), row, payload);
+      });
+    }
+    if (!std::is_sorted(keys + first, keys + end)) {
+      ascends = false;
+    }
+  });
+  for (size_t row = kTaskSlots; ascends && row < rows_; row += kTaskSlots) {
+    ascends = keys[row - 1] <= keys[row];
+  }
+  return ascends;
+}
+
+// Turns the key of each row into that of each slot, and notes where the slots start.
+void JoinTable::list_distinct_keys() {
+  const int64_t* const keys = keys_.as<int64_t>();
+  const auto starts_slot = [keys](size_t row) { return row == 0 || keys[row] != keys[row - 1]; };
+  std::vector<size_t> slots_before(rows_ / kTaskSlots + 1);
+  slots_ = running_totals(
+      execution_, rows_,
+      [&](size_t first, size_t end) {
+        return std::ranges::count_if(std::views::iota(first, end), starts_slot);
+      },
+      [&](size_t first, size_t /*end*/, size_t before) {
+        slots_before[first / kTaskSlots] = before;
+      });
+  unique_ = slots_ == rows_;
+  if (unique_) {
+    return;
+  }
+  entries_ = Block((slots_ + 1) * sizeof(uint32_t), execution_.budget());
+  auto* const starts = entries_.as<uint32_t>();
+  index_.starts = starts;
+  starts[slots_] = rows_;
+  for_each_piece(execution_, rows_, [&](size_t first, size_t end, size_t task) {
+    // Each row is written as the next slot's start until one is, which takes no branch.
+    const size_t end_slot = end == rows_ ? slots_ : slots_before[task + 1];
+    for (size_t row = first, slot = slots_before[task]; slot < end_slot; ++row) {
+      starts[slot] = row;
+      slot += starts_slot(row) ? 1 : 0;
+    }
+  });
+  Block distinct((slots_ + JoinIndex::kKeysPerStep) * sizeof(int64_t), execution_.budget());
+  std::vector<uint32_t> fullest(slots_ / kTaskSlots + 1);
+  for_each_piece(execution_, slots_, [&](size_t first, size_t end, size_t task) {
+    uint32_t most = 0;
+    for (size_t slot = first; slot < end; ++slot) {
+      distinct.as<int64_t>()[slot] = keys[starts[slot]];
+      most = std::max(most, starts[slot + 1] - starts[slot]);
+    }
+    fullest[task] = most;
+  });
+  most_candidates_ = std::ranges::max(fullest);
+  keys_ = std::move(distinct);
+}
+
 void JoinTable::for_each_repeat(const std::function<void(Address, Address)>& visit) const {
   const auto row_at = [&](size_t row) { return index_.rows + row * stride_; };
   const auto start_of = [&](size_t slot) {
-    return is_dense() ? index_.starts[slot] : static_cast<uint32_t>(index_.directory[slot]);
+    return is_hashed() ? static_cast<uint32_t>(index_.directory[slot]) : index_.starts[slot];
   };
   const auto same_key = [&](Address a, Address b) {
-    return is_dense() || read_at<int64_t>(a + key_offset_) == read_at<int64_t>(b + key_offset_);
+    return !is_hashed() || read_at<int64_t>(a + key_offset_) == read_at<int64_t>(b + key_offset_);
   };
   for_each_piece(execution_, unique_ ? 0 : slots_,
                  [&](size_t first_slot, size_t end, size_t /*task*/) {

@@ -1,5 +1,5 @@
 // A join's build side, indexed once all its rows are in and counted. Built in parallel, and then
-// read-only but for the rows' marks. See join_index.h for the two kinds.
+// read-only but for the rows' marks. See join_index.h for the three kinds.
 #pragma once
 
 #include <memory>
@@ -7,7 +7,7 @@
 
 #include "exec/steps/join_index.h"
 #include "exec/steps/key_sets.h"
-#include "exec/steps/row_store.h"
+#include "exec/steps/sorter.h"
 
 namespace crosswind {
 
@@ -20,12 +20,17 @@ class JoinTable {
     std::optional<int64_t> domain;  // Keys lie in [0, domain), if they are packed.
     size_t probe_rows = 0;          // Roughly how many will be tested against it.
     bool keys_only = false;         // Whether probes ask only if a key is there.
+    Sorter* sorter = nullptr;       // For a sorted index: the store, with the key as its lead.
   };
 
   JoinTable(Execution& execution, const Input& input);
 
   const JoinIndex& index() const { return index_; }
   bool is_dense() const { return bitmap_ != nullptr; }
+  bool is_hashed() const { return index_.directory != nullptr; }
+  bool is_sorted() const { return index_.keys != nullptr; }
+  // For a sorted index: whether the rows came in its order.
+  bool came_in_order() const { return came_in_order_; }
   std::shared_ptr<const Bitmap> bitmap() const { return bitmap_; }
   size_t distinct_dense_keys() const { return slots_; }
   bool is_unique() const { return unique_; }
@@ -49,6 +54,9 @@ class JoinTable {
   void build_dense(int64_t domain, bool keys_only);
   void build_hashed();
   bool has_equal_keys() const;
+  void build_sorted(Sorter& sorter);
+  bool copy_while_ascending();
+  void list_distinct_keys();
 
   Execution& execution_;
   std::vector<RowSpan> input_;
@@ -58,11 +66,13 @@ class JoinTable {
   uint32_t stride_ = 0;
   size_t slots_ = 0;
   bool unique_ = true;
+  bool came_in_order_ = true;
   size_t most_candidates_ = 1;
   JoinIndex index_;
   std::shared_ptr<Bitmap> bitmap_;
   Block ranks_;
   Block entries_;
+  Block keys_;
   Block row_memory_;
   std::vector<StringArena> text_;
 };

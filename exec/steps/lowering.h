@@ -18,13 +18,21 @@ Stream lower(Execution& execution, const Node& node, const ColumnSet& needed);
 // enters the node.
 Stream lower_input(Execution& execution, const Node& node, size_t input, ColumnSet needed);
 
+// The stream's rows are now the node's output.
+void end_operator(Stream& stream, const Node& node);
+
+// Adds the work of a Filter, Map or Fetch to a stream of its input.
+void add_row_steps(Stream& stream, const Node& node, const ColumnSet& needed);
+void add_fetch(Stream& stream, const Fetch& fetch, const ColumnSet& needed);
+
 // The node's columns that are in the set.
 std::vector<ColumnRef> outputs_among(const Node& node, const ColumnSet& set);
 
 Stream lower_scan(Execution& execution, const Node& node, const ColumnSet& needed);
-Stream lower_fetch(Execution& execution, const Node& node, const ColumnSet& needed);
 Stream lower_join(Execution& execution, const Node& node, const ColumnSet& needed);
 Stream lower_aggregate(Execution& execution, const Node& node, const ColumnSet& needed);
+Stream lower_partial_grouping(Execution& execution, const Node& node, const ColumnSet& needed);
+Stream lower_group_join(Execution& execution, const Node& node, const ColumnSet& needed);
 Stream lower_sort(Execution& execution, const Node& node, const ColumnSet& needed);
 Stream lower_window(Execution& execution, const Node& node, const ColumnSet& needed);
 Stream lower_values(Execution& execution, const Node& node, const ColumnSet& needed);

@@ -1,6 +1,8 @@
 // Lowers ORDER BY: normalizes the keys, fills a Sorter, and reads it in order.
 #include "exec/steps/sort.h"
 
+#include <algorithm>
+
 #include "exec/steps/keys.h"
 #include "exec/steps/lowering.h"
 #include "exec/steps/top_k_boundary.h"
@@ -84,19 +86,32 @@ class SortedSource : public Source {
         morsel_size_(morsel_size),
         address_(address) {}
 
+  // Ends morsels only where the first key changes.
+  void align_morsels(const Field& first_key) { aligned_ = first_key; }
+
   size_t split() override { return (entries_.size() + morsel_size_ - 1) / morsel_size_; }
   std::unique_ptr<Reader> reader(const Frame& frame, size_t /*worker*/) override {
     return std::make_unique<EntryReader>(*this, frame);
   }
 
  private:
+  // A run of equal keys belongs to the morsel in which it starts.
+  auto start_of(size_t morsel) const {
+    const auto rest = entries_.subspan(std::min(morsel * morsel_size_, entries_.size()));
+    if (!aligned_ || morsel == 0) {
+      return rest.begin();
+    }
+    return std::ranges::partition_point(rest, [&](const Sorter::Entry& entry) {
+      return aligned_->is_same_in(entry.row, std::prev(rest.begin())->row);
+    });
+  }
+
   class EntryReader : public Reader {
    public:
     EntryReader(const SortedSource& source, const Frame& frame) : source_(source), frame_(frame) {}
 
     void open(size_t morsel) override {
-      left_ = source_.entries_.subspan(morsel * source_.morsel_size_);
-      left_ = left_.first(std::min(left_.size(), source_.morsel_size_));
+      left_ = {source_.start_of(morsel), source_.start_of(morsel + 1)};
     }
 
     size_t next() override {
@@ -118,6 +133,7 @@ class SortedSource : public Source {
   std::span<const Sorter::Entry> entries_;
   size_t morsel_size_;
   Slot address_;
+  std::optional<Field> aligned_;
 };
 
 }  // namespace
@@ -125,6 +141,8 @@ class SortedSource : public Source {
 SortInput::SortInput(Stream& stream, const std::vector<SortKey>& keys,
                      std::optional<uint64_t> limit)
     : stream_(stream),
+      ascending_(keys.empty() || keys[0].descending ? std::nullopt
+                                                    : std::optional(keys[0].column.id)),
       limit_(limit),
       top_(std::make_shared<std::vector<Sorter::TopK>>(stream.execution().threads())) {
   Program& program = stream.program();
@@ -165,7 +183,7 @@ Field SortInput::carry(const Scalar& value) {
 
 std::shared_ptr<Sorter> SortInput::run() {
   const auto sorter =
-      std::make_shared<Sorter>(stream_.execution(), layout_, tie_breakers_, limit_, top_);
+      std::make_shared<Sorter>(stream_.execution(), layout_, 0, tie_breakers_, limit_, top_);
   sorter->emit_append(stream_.program(), layout_, values_);
   stream_.run(sorter);
   return sorter;
@@ -185,10 +203,14 @@ Stream SortInput::sorted(const std::vector<ColumnRef>& columns) {
   execution.profile_of(node).memory_bytes += entries.size_bytes();
   Stream output(execution, node, entries.size());
   const Slot row = output.program().add_slot(Physical::Int64);
-  output.set_source(
-      std::make_shared<SortedSource>(sorter, execution.morsel_size(entries.size()), entries, row));
+  const auto source =
+      std::make_shared<SortedSource>(sorter, execution.morsel_size(entries.size()), entries, row);
+  output.set_source(source);
   for (const auto& [id, field] : fields) {
     field.define(output, id, row);
+    if (id == ascending_) {
+      output.clustering[id] = [source, field] { source->align_morsels(field); };
+    }
   }
   return output;
 }

@@ -21,6 +21,7 @@ class SortInput {
 
  private:
   Stream& stream_;
+  std::optional<ColumnId> ascending_;  // The first key, unless it descends.
   std::optional<uint64_t> limit_;
   std::shared_ptr<std::vector<Sorter::TopK>> top_;
   RowLayout layout_;

@@ -20,11 +20,13 @@ std::span<Entry> entries_in(const Block& block) {
 
 }  // namespace
 
-Sorter::Sorter(Execution& execution, RowLayout layout, std::vector<TieBreaker> tie_breakers,
-               std::optional<uint64_t> limit, std::shared_ptr<std::vector<TopK>> top)
+Sorter::Sorter(Execution& execution, RowLayout layout, uint32_t lead_offset,
+               std::vector<TieBreaker> tie_breakers, std::optional<uint64_t> limit,
+               std::shared_ptr<std::vector<TopK>> top)
     : RowStore(execution, layout.stride()),
       execution_(execution),
       layout_(std::move(layout)),
+      lead_offset_(lead_offset),
       tie_breakers_(std::move(tie_breakers)),
       limit_(limit),
       top_(std::move(top)) {}
@@ -46,7 +48,9 @@ bool Sorter::wins_tie(Address a, Address b) const {
 
 void Sorter::list_entries(const std::vector<RowSpan>& spans, Entry* entries) const {
   for (const RowSpan& span : spans) {
-    for_each_row(span, stride(), [&](Address row) { *entries++ = {read_at<int64_t>(row), row}; });
+    for_each_row(span, stride(), [&, offset = lead_offset_](Address row) {
+      *entries++ = {read_at<int64_t>(row + offset), row};
+    });
   }
 }
 

@@ -1,7 +1,7 @@
 // Sorts materialized rows, or finds the first k of them.
 //
-// Each row starts with its lead: an Int64 that orders as the first keys do, as far as it can tell
-// them apart. Sorting moves (lead, address) pairs, and reads a row only to break a tie.
+// Each row has a lead: an Int64 that orders as the first keys do, as far as it can tell them apart.
+// Sorting moves (lead, address) pairs, and reads a row only to break a tie.
 #pragma once
 
 #include <optional>
@@ -31,8 +31,9 @@ class Sorter : public RowStore {
     size_t rows = 0;
   };
 
-  Sorter(Execution& execution, RowLayout layout, std::vector<TieBreaker> tie_breakers,
-         std::optional<uint64_t> limit, std::shared_ptr<std::vector<TopK>> top);
+  Sorter(Execution& execution, RowLayout layout, uint32_t lead_offset,
+         std::vector<TieBreaker> tie_breakers = {}, std::optional<uint64_t> limit = {},
+         std::shared_ptr<std::vector<TopK>> top = {});
 
   bool consume(size_t worker, const Frame& frame, size_t rows) override;
 
@@ -56,6 +57,7 @@ class Sorter : public RowStore {
 
   Execution& execution_;
   RowLayout layout_;
+  uint32_t lead_offset_;
   std::vector<TieBreaker> tie_breakers_;
   std::optional<uint64_t> limit_;
   std::shared_ptr<std::vector<TopK>> top_;

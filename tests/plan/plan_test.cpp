@@ -129,6 +129,24 @@ TEST_F(Plans, VerificationNamesTheFault) {
                "made twice");
   expect_fault(make_node(Filter{{is_one({a_.id.id, kBigInt})}}, {a_.node}), PlanStage::Logical,
                "another type");
+
+  const auto joined_by = [&](JoinAlgorithm algorithm, std::vector<JoinKey> keys) {
+    return make_node(PhysicalJoin{.keys = std::move(keys), .algorithm = algorithm},
+                     {a_.node, b_.node});
+  };
+  const JoinKey key{make_column(a_.required), make_column(b_.id)};
+  expect_fault(joined_by(JoinAlgorithm::Hash, {}), PlanStage::Physical, "has no key");
+  expect_fault(joined_by(JoinAlgorithm::NestedLoops, {key}), PlanStage::Physical, "has keys");
+  expect_fault(joined_by(JoinAlgorithm::Merge, {{key.left, key.right, NullMatch::Always}}),
+               PlanStage::Physical, "walk along");
+  const auto group_join_by = [&](ColumnRef column) {
+    return make_node(Aggregate{.keys = {column}, .algorithm = GroupingAlgorithm::GroupJoin},
+                     {joined_by(JoinAlgorithm::Hash, {key})});
+  };
+  expect_fault(group_join_by(a_.id), PlanStage::Physical, "do not all follow");
+  expect_fault(group_join_by(b_.required), PlanStage::Physical, "not known to be unique");
+  plan_.root = group_join_by(a_.required);
+  EXPECT_NO_THROW(verify_plan(plan_, PlanStage::Physical));
 }
 
 TEST_F(Plans, ExplainTellsNamesakesApartAndAddsTheProfile) {
@@ -138,9 +156,9 @@ TEST_F(Plans, ExplainTellsNamesakesApartAndAddsTheProfile) {
   EXPECT_EQ(plan_to_text(plan_),
             "HashJoin kind=inner build=right estimated_rows=42\n"
             "│ keys: id = id#2\n"
-            "├─Scan table=t estimated_rows=0\n"
+            "├─Scan table=t\n"
             "│   columns: id, required, optional\n"
-            "└─Scan table=t estimated_rows=0\n"
+            "└─Scan table=t\n"
             "    columns: id#2, required#2, optional#2\n");
 
   ExecutionProfile profile{.pipelines = {{"push", {a_.node.get(), plan_.root.get()}}}};

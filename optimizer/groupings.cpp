@@ -1,0 +1,144 @@
+#include "optimizer/groupings.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "optimizer/cost/techniques.h"
+#include "optimizer/rewrite/editing.h"
+#include "plan/group_join.h"
+#include "plan/ordering.h"
+
+namespace crosswind {
+namespace {
+
+using enum GroupingAlgorithm;
+
+// One thread takes all rows of a value that is streamed, so longer runs leave the others idle.
+constexpr double kLongestMeanRun = 4096;
+
+class GroupingChoice {
+ public:
+  GroupingChoice(const NodePtr& node, const ColumnNames& names, Estimator& estimator,
+                 PlanAnalysis& analysis)
+      : node_(node),
+        aggregate_(*node->as<Aggregate>()),
+        input_(node->inputs[0]),
+        names_(names),
+        estimator_(estimator),
+        analysis_(analysis) {}
+
+  NodePtr forced(GroupingAlgorithm algorithm) {
+    if (const std::optional<std::string_view> reason = obstacle_to(algorithm)) {
+      std::vector<std::string_view> keys;
+      for (const ColumnRef key : aggregate_.keys) {
+        keys.emplace_back(names_[key.id]);
+      }
+      throw Error(ErrorKind::Directive, "the grouping by ({}) cannot be a {}: {}",
+                  fmt::join(keys, ", "), to_string(algorithm), *reason);
+    }
+    return made_with(algorithm);
+  }
+
+  NodePtr cheapest(const CostModel& model, const Settings& settings) {
+    const auto is_allowed = [&](GroupingAlgorithm algorithm) {
+      return !settings.lists(kDisabledAlgorithms, to_string(algorithm)) && !obstacle_to(algorithm);
+    };
+    // The first wins a tie. Sorting for a grouping alone never pays, so it is a last resort.
+    std::vector<GroupingAlgorithm> candidates;
+    if (is_allowed(Streaming) && ascending_key(kLongestMeanRun)) {
+      candidates.push_back(Streaming);
+    }
+    std::ranges::copy_if(std::array{Hash, GroupJoin}, std::back_inserter(candidates), is_allowed);
+    if (candidates.size() <= 1) {
+      return made_with(!candidates.empty()     ? candidates[0]
+                       : is_allowed(Streaming) ? Streaming
+                                               : Hash);
+    }
+    return made_with(std::ranges::min(candidates, {}, [&](GroupingAlgorithm algorithm) {
+      return cost_per_row(algorithm, model);
+    }));
+  }
+
+ private:
+  std::optional<std::string_view> obstacle_to(GroupingAlgorithm algorithm) {
+    if (algorithm != Hash && aggregate_.keys.empty()) {
+      return "it has no keys";
+    }
+    return algorithm == GroupJoin ? obstacle_to_group_join(*node_, analysis_) : std::nullopt;
+  }
+
+  std::optional<size_t> ascending_key(double longest_mean_run) const {
+    const ColumnSet ascending = ascending_columns(*input_, longest_mean_run);
+    const auto key = std::ranges::find_if(
+        aggregate_.keys, [&](ColumnRef one) { return ascending.contains(one.id); });
+    return key == aggregate_.keys.end() ? std::nullopt
+                                        : std::optional(key - aggregate_.keys.begin());
+  }
+
+  // A group-join has a place for each built row, matched or not, and accumulates less.
+  double cost_per_row(GroupingAlgorithm algorithm, const CostModel& model) {
+    Aggregate priced = aggregate_;
+    priced.algorithm = algorithm;
+    double groups = node_->estimate.rows;
+    if (algorithm == GroupJoin) {
+      GroupJoinParts parts(*node_);
+      priced.outputs = std::move(parts.accumulated);
+      groups = parts.built.estimate.rows;
+    }
+    return model.grouping(priced, estimator_.estimate(input_), groups);
+  }
+
+  NodePtr made_with(GroupingAlgorithm algorithm) {
+    if (algorithm == Hash) {
+      return node_;
+    }
+    Aggregate aggregate = aggregate_;
+    aggregate.algorithm = algorithm;
+    const NodePtr input = algorithm == Streaming ? in_order_of(aggregate.keys) : input_;
+    return make_node(std::move(aggregate), {input}, node_->estimate, node_->spread);
+  }
+
+  // Puts first the key that the rows are to ascend on. Each worker sorts its own rows.
+  NodePtr in_order_of(std::vector<ColumnRef>& keys) {
+    for (const double longest_mean_run : {kLongestMeanRun, kAnyRun}) {
+      if (const std::optional<size_t> key = ascending_key(longest_mean_run)) {
+        std::swap(keys[0], keys[*key]);
+        return input_;
+      }
+    }
+    std::iter_swap(keys.begin(), std::ranges::max_element(keys, {}, [&](ColumnRef key) {
+                     return estimator_.distinct(input_, {&key.id, 1});
+                   }));
+    Sort sort;
+    for (const ColumnRef key : keys) {
+      sort.keys.push_back({key});
+    }
+    return make_node(std::move(sort), {input_}, input_->estimate, input_->spread);
+  }
+
+  const NodePtr& node_;
+  const Aggregate& aggregate_;
+  const NodePtr& input_;
+  const ColumnNames& names_;
+  Estimator& estimator_;
+  PlanAnalysis& analysis_;
+};
+
+}  // namespace
+
+void choose_groupings(Plan& plan, Estimator& estimator, const CostModel& model,
+                      const Settings& settings, const ForcedGrouping& forced) {
+  PlanAnalysis analysis(plan);
+  rewrite::rewrite_bottom_up(plan, [&](const NodePtr& node) {
+    if (node->as<Aggregate>() == nullptr || node->as<Aggregate>()->partial) {
+      return node;
+    }
+    GroupingChoice choice(node, plan.names, estimator, analysis);
+    const std::optional<GroupingAlgorithm> demanded = forced ? forced(node) : std::nullopt;
+    return demanded ? choice.forced(*demanded) : choice.cheapest(model, settings);
+  });
+}
+
+}  // namespace crosswind

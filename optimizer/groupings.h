@@ -1,0 +1,24 @@
+// Chooses how each grouping finds its groups, once the plan below it is final.
+//
+// That is last of all passes, since an exchange or a filter's place can take away the order or the
+// join that an algorithm needs. A partial grouping is always hashed.
+#pragma once
+
+#include <functional>
+
+#include "core/settings.h"
+#include "optimizer/cost/cost_model.h"
+#include "optimizer/estimate/estimator.h"
+
+namespace crosswind {
+
+// The algorithm that the query demands of a grouping, if any. It is asked of each that is not
+// partial.
+using ForcedGrouping = std::function<std::optional<GroupingAlgorithm>(const NodePtr& grouping)>;
+
+// Takes the cheapest that is possible and not in `disabled_algorithms`, and sorts the input if
+// streaming needs that. One that is forced but impossible is a Directive error that says why.
+void choose_groupings(Plan& plan, Estimator& estimator, const CostModel& model,
+                      const Settings& settings, const ForcedGrouping& forced = {});
+
+}  // namespace crosswind
