@@ -14,6 +14,7 @@
 #include "optimizer/sideways/join_filters.h"
 #include "plan/explain.h"
 #include "plan/pushdown_setting.h"
+#include "plan/recording.h"
 #include "plan/verify.h"
 
 namespace crosswind {
@@ -132,9 +133,16 @@ const Setting kTrace = Setting::names_of(
 
 Plan optimize(Plan plan, QueryContext& context, OptimizerProfile& profile,
               const PlanningAids& aids) {
+  Recording* recording = recording_of(context.settings());
+  if (recording != nullptr) {
+    recording->begin();
+  }
   Optimizer optimizer(plan, context, profile, aids);
   optimizer.rewrite();
   optimizer.make_physical();
+  if (recording != nullptr) {
+    recording->review(plan, profile.fallbacks);
+  }
   return plan;
 }
 
