@@ -5,12 +5,14 @@ run_diff("set:", "set:sip=off", workload="tpch")     two sides -> Diff
 render(diff, "html")           either, as text, Markdown, JSON or HTML
 """
 
+from crosswind.diff.causes import Cause
 from crosswind.diff.formats import Format, render
 from crosswind.diff.gather import run_diff
 from crosswind.diff.plans import Change, PlanDiff, diff_plans, plan_fingerprint
 from crosswind.diff.workloads import Diff, Group, QueryDiff
 
 __all__ = [
+    "Cause",
     "Change",
     "Diff",
     "Format",

@@ -2,12 +2,15 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from crosswind.diff.causes import Cause
 from crosswind.diff.live import observe_live
 from crosswind.diff.observation import Observation
 from crosswind.diff.plans import Figures, diff_plans
 from crosswind.diff.saved import caveats_of, read_configurations, read_saved
+from crosswind.diff.unasked import causes_seen_in
 from crosswind.diff.workloads import Diff, QueryDiff
 from crosswind.errors import UsageError, require_known
 from crosswind.sides import Live, Place, Saved, Side, parse_side
@@ -38,20 +41,28 @@ def run_diff(
         raise UsageError("both sides are saved, so they take no SQL, database or workload")
     if repeats < 0:
         raise UsageError(f"repeats must be 0 or more, not {repeats}")
+    causes: dict[str, list[Cause]] = {}
     if results is not None:
         if len(live) != 2 or any(side.source for side in live):
             raise UsageError("configurations in a result folder are named as set:AXIS=VALUE,...")
         observed = read_configurations(Path(results), [side.settings for side in live], names)
     else:
         saved = [read_saved(side.path, names) for side in sides if isinstance(side, Saved)]
-        ran = []
+        ran: list[list[Observation]] = []
         if live:
             found = None if workload is None else find_workload(os.fspath(workload), sf)
-            ran = observe_live(live, data_of(db, found), texts_of(sql, found, names), repeats)
+            data, texts = data_of(db, found), texts_of(sql, found, names)
+            ran, causes = observe_live(live, data, texts, repeats)
         observed = [(saved if isinstance(side, Saved) else ran).pop(0) for side in sides]
     folders = [side.path for side in sides if isinstance(side, Saved) and side.path.is_dir()]
     caveats = caveats_of(folders if results is None else [Path(results)])
-    return Diff(sides[0].label, sides[1].label, pair_queries(sides, observed), caveats)
+    explained = [with_causes(query, causes) for query in pair_queries(sides, observed)]
+    return Diff(sides[0].label, sides[1].label, explained, caveats)
+
+
+def with_causes(query: QueryDiff, asked: dict[str, list[Cause]]) -> QueryDiff:
+    seen = causes_seen_in(query.plans) if query.plans else []
+    return replace(query, causes=asked.get(query.name, seen))
 
 
 def data_of(db: Place | None, workload: Workload | None) -> Workload | Path | None:

@@ -4,7 +4,11 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+from crosswind.diff.causes import Cause
+from crosswind.diff.inquiry import Witness, causes_of
 from crosswind.diff.observation import Observation, Timed, typical
+from crosswind.diff.plans import diff_plans
+from crosswind.diff.unasked import changes_joins
 from crosswind.engines.host import Host, Run
 from crosswind.errors import Error, UsageError
 from crosswind.layout import LAYOUT_KEYS, layout_of
@@ -16,13 +20,25 @@ from crosswind.workload import Workload
 
 def observe_live(
     sides: list[Live], data: Workload | Path | None, queries: dict[str, str], repeats: int
-) -> list[list[Observation]]:
-    """For each side, an observation of each query. With no repeats the queries are only planned."""
+) -> tuple[list[list[Observation]], dict[str, list[Cause]]]:
+    """For each side, an observation of each query. With no repeats the queries are only planned.
+
+    If there are two sides, also why each query's joins differ. That is asked after all the timing.
+    """
     with ExitStack() as stack:
         runners = list(zip(open_hosts(sides, data, stack), map(settings_of, sides), strict=True))
         with tracked(list(queries), str) as names:
             by_query = [observe(runners, name, queries[name], repeats) for name in names]
-    return [list(side) for side in zip(*by_query, strict=True)]
+        witnesses = [Witness(*runner) for runner in runners]
+        changed = [name for name, pair in zip(queries, by_query, strict=True) if joins_differ(pair)]
+        with tracked(changed, "costing {}".format) as names:
+            causes = {name: causes_of(queries[name], *witnesses) for name in names}
+    return [list(side) for side in zip(*by_query, strict=True)], causes
+
+
+def joins_differ(observations: list[Observation]) -> bool:
+    plans = [one.plan for one in observations if one.plan]
+    return len(plans) == 2 and changes_joins(diff_plans(*plans))
 
 
 def settings_of(side: Live) -> Settings:

@@ -28,6 +28,9 @@ def markdown_text(diff: Diff) -> str:
 
 def query_blocks(query: QueryDiff) -> list[str]:
     blocks = [markdown(query.failure or ""), change_table(wording.groups_of(query), False)]
+    for cause in query.causes:
+        blocks.append(f"**{markdown(wording.cause_title(cause))}** {markdown(cause.reason)}")
+        blocks.append(table(wording.COST_TITLES, wording.cost_rows(cause)))
     if query.plans and query.changes:
         lines = unified(query.plans)
         if (left_out := len(lines) - MOST_TREE_LINES) > 0:
@@ -44,7 +47,13 @@ def workload_blocks(diff: Diff) -> list[str]:
         for query in wording.by_time_lost(diff)
         if query.changes or query.failure
     ]
-    return [change_table(diff.groups, True), table(["Query", "Time", "Changes"], rows)]
+    reasons = "\n".join(f"- {cell(reason)}" for reason in wording.uncosted(diff)[:MOST_ROWS])
+    causes = f"{table(wording.CAUSE_TITLES, wording.cause_rows(diff))}\n\n{reasons}".strip()
+    return [
+        change_table(diff.groups, True),
+        table(["Query", "Time", "Changes"], rows),
+        causes and folded("Why joins changed", causes),
+    ]
 
 
 def change_table(groups: list[Group], with_queries: bool) -> str:

@@ -40,6 +40,9 @@ def query_lines(diff: Diff) -> list[Line]:
         lines += [
             [(f"    so {wording.transition(one)}", "dim")] for one in group.change.consequences
         ]
+    for cause in query.causes:
+        lines += [[], [(wording.cause_title(cause), "bold")], [(f"    {cause.reason}", "")]]
+        lines += table_lines(wording.COST_TITLES, wording.cost_rows(cause), "    ")
     if query.plans and query.changes:
         lines += [[], *([(line, STYLES[line[0]])] for line in unified(query.plans))]
     return lines
@@ -49,6 +52,10 @@ def workload_lines(diff: Diff) -> list[Line]:
     lines: list[Line] = []
     for rank, group in enumerate(diff.groups, 1):
         lines += [*group_lines(rank, group), [(f"    in {', '.join(group.queries)}", "")]]
+    if rows := wording.cause_rows(diff):
+        lines += [[], *table_lines(wording.CAUSE_TITLES, rows)]
+    if reasons := wording.uncosted(diff):
+        lines += [[], *([(reason, "")] for reason in reasons)]
     lines.append([])
     table = [
         (one_line(query.name), wording.times(query.total_ms), query)
@@ -61,6 +68,19 @@ def workload_lines(diff: Diff) -> list[Line]:
         lines.append(
             [(f"{name:{name_width}}  {time:>{time_width}}  {wording.outcome(query)}", style)]
         )
+    return lines
+
+
+def table_lines(titles: list[str], rows: list[list[str]], indent: str = "") -> list[Line]:
+    """The costs of plans are aligned to the right."""
+    widths = [max(map(len, column)) for column in zip(titles, *rows, strict=True)]
+    lines: list[Line] = []
+    for row in [titles, *rows] if rows else []:
+        cells = (
+            cell.rjust(width) if title.startswith("Plan") else cell.ljust(width)
+            for cell, width, title in zip(row, widths, titles, strict=True)
+        )
+        lines.append([(indent + "  ".join(cells).rstrip(), "dim" if row is titles else "")])
     return lines
 
 

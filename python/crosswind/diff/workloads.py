@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from crosswind.diff.causes import Cause
 from crosswind.diff.plans import Change, Figures, PlanDiff
 
 
@@ -15,6 +16,7 @@ class QueryDiff:
     total_ms: Figures | None = None  # Medians, if both sides ran.
     failure: str | None = None
     run_ms: Figures | None = None  # The part of `total_ms` that is neither planning nor compiling.
+    causes: list[Cause] = field(default_factory=list)  # Of its changed joins.
 
     @property
     def changes(self) -> list[Change]:

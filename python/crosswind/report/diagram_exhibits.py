@@ -158,7 +158,7 @@ def label_regions(axes: Axes, cells: Cells) -> None:
         areas, count = ndimage.label(np.pad(cells == number, 1))
         depths = ndimage.distance_transform_edt(areas)
         for area in range(1, count + 1):
-            row, column = ndimage.maximum_position(depths, areas, area)
+            row, column = divmod(int(np.argmax(depths * (areas == area))), areas.shape[1])
             labels.append((np.sum(areas == area), column - 0.5, row - 0.5, f"{number:.0f}"))
     for _, x, y, text in sorted(labels, reverse=True)[:MOST_LABELS]:
         axes.text(x, y, text, ha="center", va="center", weight="bold")

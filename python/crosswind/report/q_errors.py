@@ -77,7 +77,7 @@ class Survey:
 
 
 def true_rows(node: Row) -> float:
-    return float(node.get("rows_before_filters", node["rows"]))
+    return float(node["rows_before_filters" if "rows_before_filters" in node else "rows"])
 
 
 def runs_out_into(node: Row, one: Row, runs_out: bool) -> bool:
