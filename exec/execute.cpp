@@ -75,7 +75,7 @@ void count_rows_before_filters(const Settings& settings, ExecutionProfile& profi
       run_unfiltered(unfiltered);
     }
   } catch (const Error& error) {
-    if (error.kind() != ErrorKind::Data) {
+    if (error.kind() != ErrorKind::Data && error.kind() != ErrorKind::Plugin) {
       throw;
     }
     return;

@@ -1,6 +1,7 @@
 #include "exec/steps/selection.h"
 
 #include <algorithm>
+#include <array>
 
 #include "catalog/delete_vector.h"
 
@@ -124,6 +125,22 @@ void Selection::keep_members(const PackedIntegers& packed, const Range& bounds, 
     if (set.bloom) {
       keep_listed([=, &bloom = *set.bloom, base = packed.base](uint32_t position) {
         return bloom.may_contain(static_cast<int64_t>(value(position, base)));
+      });
+    }
+    if (set.custom) {
+      // It is asked by batch, each time that the answers run out.
+      std::array<int64_t, KeySet::kMostTested> keys;
+      std::array<bool, KeySet::kMostTested> passes;
+      const std::span<const uint32_t> listed(positions(), count());
+      keep_listed([&, next = size_t{0}](uint32_t /*position*/) mutable {
+        if (next % keys.size() == 0) {
+          const auto some = listed.subspan(next, std::min(keys.size(), listed.size() - next));
+          std::ranges::transform(some, keys.begin(), [&](uint32_t position) {
+            return static_cast<int64_t>(value(position, packed.base));
+          });
+          set.custom->test({keys.data(), some.size()}, passes.data());
+        }
+        return passes[next++ % keys.size()];
       });
     }
     if (set.list) {
