@@ -6,6 +6,7 @@
 #include "optimizer/cost/physical_cost.h"
 #include "optimizer/distribute/distribute.h"
 #include "optimizer/estimate/method.h"
+#include "optimizer/groupings.h"
 #include "optimizer/planner.h"
 #include "optimizer/prune/prune.h"
 #include "optimizer/rewrite/rewrite_order.h"
@@ -58,6 +59,8 @@ class Optimizer {
     if (plan_.workers > 0) {
       run("distribute", [&] { distribute(plan_, context_.estimator, query_.settings()); });
     }
+    run("choose_groupings",
+        [&] { choose_groupings(plan_, context_.estimator, *model_, query_.settings(), profile_); });
   }
 
  private:
