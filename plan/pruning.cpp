@@ -12,6 +12,7 @@
 #include <bit>
 
 #include "core/error.h"
+#include "plan/recording.h"
 #include "plan/zone_predicate.h"
 #include "storage/search_filter.h"
 
@@ -240,6 +241,7 @@ Verdicts judge_partitions(const Scan& scan, std::optional<uint64_t> limit, Query
       (*rule)(asked);
     }
   }
+  settle_verdicts(scan, limit, context.settings(), verdicts);
   return verdicts;
 }
 

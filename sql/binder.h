@@ -8,6 +8,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -37,6 +38,13 @@ struct SystemTable {
   std::function<std::vector<std::vector<Value>>(const std::string& database)> rows;
 };
 
+// What a statement takes from outside its text and the tables. It ends up in the plan as constants.
+struct Readings {
+  std::map<Position, Value> parameters;  // By where they stand.
+  std::map<std::string, Value> clock;    // By function.
+  bool calls_plugin = false;             // Whose calls on constants are evaluated while planning.
+};
+
 struct BindContext {
   std::string_view source;  // What the statement was parsed from.
   const Snapshot& tables;
@@ -46,6 +54,7 @@ struct BindContext {
   SearchPath path = {};
   // If set, gets each table and view that the statement itself names.
   std::vector<ViewReference>* references = nullptr;
+  Readings* readings = nullptr;  // Filled in, if set.
 };
 
 struct BoundQuery {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "catalog/table_order.h"
 #include "exec/steps/lowering.h"
+#include "plan/ordering.h"
 
 namespace crosswind {
 
@@ -60,20 +60,7 @@ void TableScan::take_census(Stream& stream) {
 }
 
 bool TableScan::is_clustered(size_t position) const {
-  constexpr double kLongestMeanRun = 4096;
-  const size_t index = scan_.columns[position].index;
-  if (index == TableColumn::kRowId || !scan_.columns[position].column.type.stored_as_integer() ||
-      !partitions_->is_in_table_order()) {
-    return false;
-  }
-  // A run must not go on in another shard, nor on another worker.
-  bool has_whole_runs = !share_ || !scan_.segment_keys.empty();
-  for (const ExprPtr& key : scan_.segment_keys) {
-    for_each_column(key, [&](ColumnRef column) { has_whole_runs &= column.id == index; });
-  }
-  const ColumnStatistics& statistics = version_.statistics(index);
-  return has_whole_runs && ascends_in_each_shard(*scan_.table, index) &&
-         statistics.distinct_estimate * kLongestMeanRun >= static_cast<double>(version_.rows());
+  return partitions_->is_in_table_order() && scans_in_order(node_, scan_.columns[position].index);
 }
 
 Range TableScan::bounds_in(size_t partition, size_t position) const {

@@ -23,7 +23,7 @@ class TableScan : public Source {
   // Null unless the scan is divided among workers.
   const std::shared_ptr<ScanShare>& share() const { return share_; }
 
-  // Whether the column ascends through the table, in runs short enough to share out.
+  // Whether the column ascends in the rows that it gives.
   bool is_clustered(size_t position) const;
   // Ends morsels only where the column's value changes.
   void align_morsels(size_t position) {

@@ -5,6 +5,7 @@
 #include "optimizer/prune/prune.h"
 #include "optimizer/rewrite/editing.h"
 #include "plan/pruning.h"
+#include "plan/recording.h"
 #include "storage/zone_map.h"
 
 namespace crosswind {
@@ -100,22 +101,32 @@ NodePtr answered(const NodePtr& node, QueryContext& context) {
   Values values;
   std::vector<Value>& row = values.rows.emplace_back();
   for (const Aggregate::Output& output : aggregate->outputs) {
-    std::optional<Value> value = answer(output, *scan, rows);
-    if (!value) {
-      return node;
-    }
     values.columns.push_back(output.column);
-    row.push_back(std::move(*value));
+    if (std::optional<Value> value = answer(output, *scan, rows)) {
+      row.push_back(std::move(*value));
+    }
   }
-  return make_node(std::move(values));
+  if (row.size() < values.columns.size()) {
+    row.clear();
+  }
+  settle_answer(*aggregate, *scan, context.settings(), row);
+  return row.size() == values.columns.size() ? make_node(std::move(values)) : node;
 }
 
 }  // namespace
 
-void answer_from_metadata(Plan& plan, QueryContext& context) {
+std::vector<NodePtr> answer_from_metadata(Plan& plan, QueryContext& context) {
+  std::vector<NodePtr> replaced;
   if (prunes_by("metadata", context.settings())) {
-    rewrite::rewrite_bottom_up(plan, [&](const NodePtr& node) { return answered(node, context); });
+    rewrite::rewrite_bottom_up(plan, [&](const NodePtr& node) {
+      NodePtr result = answered(node, context);
+      if (result != node) {
+        replaced.push_back(node);
+      }
+      return result;
+    });
   }
+  return replaced;
 }
 
 }  // namespace crosswind

@@ -7,7 +7,8 @@
 namespace crosswind {
 
 // Replaces a grouping without keys by its one row, where statistics give each output exactly.
-void answer_from_metadata(Plan& plan, QueryContext& context);
+// Gives the groupings that it has replaced.
+std::vector<NodePtr> answer_from_metadata(Plan& plan, QueryContext& context);
 
 // Gives scans the verdicts on their partitions, by which the estimator then bounds their rows.
 void prune_partitions(Plan& plan, QueryContext& context);

@@ -132,6 +132,9 @@ ExprPtr QueryBinder::bind_call(const ast::Expression& call, Scope& scope) {
   const size_t earlier_subqueries = scope.subqueries.size();
   const Operands arguments = bind_each(call.children, scope);
   if (macro == macros().end()) {
+    if (context_.readings && PluginFunction::of(overloads[0])) {
+      context_.readings->calls_plugin = true;
+    }
     return call_function(name, overloads, arguments);
   }
   check_argument_count(call, macro->min_arguments, macro->max_arguments);
@@ -153,6 +156,9 @@ Operand QueryBinder::bind_parameter(const ast::Expression& parameter) const {
                  given == 1 ? "was" : "were");
   }
   const Value& value = context_.parameters[number - 1];
+  if (context_.readings) {
+    context_.readings->parameters.emplace(parameter.position, value);
+  }
   return {value.is_null() ? null_constant(kVarchar) : make_constant(value), parameter.position,
           value.is_null() || value.type() == kVarchar};
 }

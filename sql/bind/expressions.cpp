@@ -74,12 +74,18 @@ ExprPtr QueryBinder::bind_typed(const ast::Expression& expression, Scope& scope)
       return bind_case(expression, scope);
     case Kind::Call: {
       const int64_t now = started_.time_since_epoch() / std::chrono::microseconds(1);
+      const auto read_clock = [&](const std::string& function) {
+        const ExprPtr reading = clock_reading(function, now);
+        if (reading && context_.readings) {
+          context_.readings->clock.emplace(function, reading->constant);
+        }
+        return reading;
+      };
       if (is_plain_call(expression, 1) && expression.text == "age") {
-        return call_function(
-            "age", {{clock_reading("current_date", now)}, bind(expression.children[0], scope)});
+        return call_function("age",
+                             {{read_clock("current_date")}, bind(expression.children[0], scope)});
       }
-      const ExprPtr reading =
-          is_plain_call(expression, 0) ? clock_reading(expression.text, now) : nullptr;
+      const ExprPtr reading = is_plain_call(expression, 0) ? read_clock(expression.text) : nullptr;
       return reading ? reading : bind_call(expression, scope);
     }
     case Kind::Subquery: {
