@@ -46,7 +46,8 @@ class Optimizer {
   }
 
   void make_physical() {
-    run("answer_from_metadata", [&] { answer_from_metadata(plan_, query_); });
+    run("answer_from_metadata",
+        [&] { profile_.answered_from_metadata = answer_from_metadata(plan_, query_); });
     run("prune_partitions", [&] { prune_partitions(plan_, query_); });
     stage_ = PlanStage::Physical;
     run("plan_joins", [&] { plan_joins(plan_, context_.estimator, *model_, query_, profile_); });
