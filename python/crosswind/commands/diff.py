@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from crosswind.commands import FAILURE, ScaleFactor
+from crosswind.commands import FAILURE, Plugins, ScaleFactor
 
 SIDE = "set:NAME=VALUE,..., git:REV, env:PATH, a saved plan or profile, or a result folder."
 
@@ -28,6 +28,7 @@ def diff(
     repeats: Annotated[
         int, typer.Option(min=0, help="Timed runs on each side. With 0, only plan.")
     ] = 5,
+    plugins: Plugins = None,
     output: Annotated[
         Literal["text", "markdown", "json", "html"], typer.Option("--format", help="What to print.")
     ] = "text",
@@ -48,6 +49,7 @@ def diff(
         queries=queries,
         results=results,
         repeats=repeats,
+        plugins=plugins or [],
     )
     if output == "text":
         Console(soft_wrap=True).print(styled_text(found))

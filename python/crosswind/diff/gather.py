@@ -13,6 +13,8 @@ from crosswind.diff.saved import caveats_of, read_configurations, read_saved
 from crosswind.diff.unasked import causes_seen_in
 from crosswind.diff.workloads import Diff, QueryDiff
 from crosswind.errors import UsageError, require_known
+from crosswind.plugins.files import Files
+from crosswind.settings import PLUGINS
 from crosswind.sides import Live, Place, Saved, Side, parse_side
 from crosswind.workload import Workload, find_workload
 
@@ -28,13 +30,15 @@ def run_diff(
     queries: Sequence[str] | None = None,
     results: Place | None = None,
     repeats: int = 5,
+    plugins: Files = (),
 ) -> Diff:
     """A side is `set:NAME=VALUE,...`, `git:REV`, `env:PATH`, a saved plan or a result folder.
 
     The first three run `sql` or the workload's queries, on `db` or else the workload's data; with
     no repeats they only plan. With `results`, two `set:` sides are configurations of that sweep.
+    The sides that run load `plugins`.
     """
-    sides = [parse_side(before), parse_side(after)]
+    sides = [parse_side(before, plugins), parse_side(after, plugins)]
     names = list(queries) if queries else None
     live = [side for side in sides if isinstance(side, Live)]
     if (results is not None or not live) and any(one is not None for one in (sql, db, workload)):
@@ -45,7 +49,8 @@ def run_diff(
     if results is not None:
         if len(live) != 2 or any(side.source for side in live):
             raise UsageError("configurations in a result folder are named as set:AXIS=VALUE,...")
-        observed = read_configurations(Path(results), [side.settings for side in live], names)
+        axes = [{k: v for k, v in side.settings.items() if k != PLUGINS} for side in live]
+        observed = read_configurations(Path(results), axes, names)
     else:
         saved = [read_saved(side.path, names) for side in sides if isinstance(side, Saved)]
         ran: list[list[Observation]] = []

@@ -28,9 +28,9 @@ from crosswind.engines.host import Host
 from crosswind.errors import Error
 from crosswind.quoting import literal
 from crosswind.report.wording import listed
-from crosswind.settings import Settings
+from crosswind.settings import Settings, plugins_in, with_plugins
 
-# Any other setting goes with the estimates, since it can change a cost only through those.
+# The names of settings.
 OF_SEARCH = re.compile(
     r"planner|search_budget|branch_and_bound|join_trees|disabled_(rules|algorithms)"
 )
@@ -156,11 +156,7 @@ class Inquiry:
 
     def suspects(self, graph: Graph) -> Suspects:
         found = {side: self.searches[side][graph] for side in SIDES}
-        of_estimates = [
-            name
-            for name in self.differing
-            if not (OF_SEARCH.fullmatch(name) or OF_COST_MODEL.fullmatch(name))
-        ]
+        of_estimates = [name for name in self.differing if goes_with_estimates(name)]
         draws_lots = "seed" in self.differing and found["before"]["planner"] == "random"
         return Suspects(
             search=not self.share_a_process
@@ -187,13 +183,18 @@ class Inquiry:
         return found
 
 
+def goes_with_estimates(setting: str) -> bool:
+    """Any other setting can change a cost only through them."""
+    return not (OF_SEARCH.fullmatch(setting) or OF_COST_MODEL.fullmatch(setting))
+
+
 def crossed(for_estimates: Settings, for_model: Settings) -> Settings:
     """Without the settings of a search, which might forbid the other side's plan."""
-    return {
-        name: value
-        for name, value in for_estimates.items()
-        if not (OF_SEARCH.fullmatch(name) or OF_COST_MODEL.fullmatch(name))
+    settings = {
+        name: value for name, value in for_estimates.items() if goes_with_estimates(name)
     } | {name: value for name, value in for_model.items() if OF_COST_MODEL.fullmatch(name)}
+    lacking = set(plugins_in(for_model)) - set(plugins_in(settings))
+    return with_plugins(settings, sorted(lacking))
 
 
 def shape_of(search: Search) -> set[tuple[frozenset[str], frozenset[str], str]]:
