@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "optimizer/cost/physical_cost.h"
 #include "optimizer/distribute/distribute.h"
 #include "optimizer/estimate/method.h"
 #include "optimizer/groupings.h"
@@ -160,7 +159,6 @@ std::vector<const Setting*> optimizer_settings() {
   std::vector<const Setting*> settings;
   for (const auto& part : {search_settings(),
                            estimation_settings(),
-                           physical_cost_settings(),
                            {&kPushdown, &kSip, &kSipCosting, &rewrite::kDisabledRewrites,
                             &kRedistribution, &kHeavyKeys, &kTrace}}) {
     settings.insert(settings.end(), part.begin(), part.end());

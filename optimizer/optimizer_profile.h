@@ -50,11 +50,17 @@ struct OptimizerProfile {
         grouped;  // Whose partial grouping its rows and costs count on, if any.
   };
 
+  struct Grouping {
+    std::vector<std::string> keys;
+    std::vector<std::pair<GroupingAlgorithm, double>> costs;  // The chosen one first.
+  };
+
   std::vector<Pass> passes;
   std::map<std::string, uint64_t> counters;  // Such as the pairs that the search tried.
   std::vector<std::string> fallbacks;        // Searches that ran out of budget, and the like.
   double search_ms = 0;
-  std::vector<Search> searches;  // If they are traced.
+  std::vector<Search> searches;     // If they are traced.
+  std::vector<Grouping> groupings;  // Likewise.
   // The groupings, each over its scan, that were replaced by their answer from statistics.
   std::vector<NodePtr> answered_from_metadata;
 };

@@ -5,6 +5,7 @@
 #include "optimizer/bottomup/dphyp.h"
 #include "optimizer/bottomup/greedy.h"
 #include "optimizer/bottomup/linearized.h"
+#include "optimizer/cost/cost_constants.h"
 #include "optimizer/cost/techniques.h"
 #include "optimizer/search_trace.h"
 #include "optimizer/topdown/cascades.h"
@@ -147,8 +148,8 @@ bool follows_costs(const Settings& settings) {
 }
 
 std::vector<const Setting*> search_settings() {
-  return {&kPlanner,       &kCostModel,          &kSearchBudget, &kBranchAndBound,
-          &kDisabledRules, &kDisabledAlgorithms, &kJoinTrees,    &kSeed};
+  return {&kPlanner,       &kCostModel,          &kCostConstants, &kSearchBudget, &kBranchAndBound,
+          &kDisabledRules, &kDisabledAlgorithms, &kJoinTrees,     &kSeed};
 }
 
 }  // namespace crosswind

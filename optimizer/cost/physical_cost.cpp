@@ -1,42 +1,15 @@
 #include "optimizer/cost/physical_cost.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
+#include "optimizer/cost/cost_constants.h"
 #include "optimizer/sideways/join_filters.h"
 #include "optimizer/sideways/legality.h"
 
 namespace crosswind {
 namespace {
-
-// Nanoseconds for each row, or for each word of it.
-constexpr double kBuild = 2.5;
-constexpr double kBuildKeysOnly = 1.5;  // Setting a bit.
-constexpr double kBuildUnsorted = 2.5;  // An atomic write that neighbouring keys do not share.
-constexpr double kBuildSlots = 14;      // The counting sort that hashed or repeated keys need.
-constexpr double kStoreWord = 1;
-constexpr double kBitmapWord = 1.5;  // Clearing, counting and ranking it.
-constexpr double kExactFilter = 0.5;
-constexpr double kBloomFilter = 1.5;
-constexpr double kProbe = 1.5;
-constexpr double kProbeHashed = 3;
-constexpr double kProbeDuplicates = 3;
-constexpr double kCacheMiss = 7;
-constexpr double kMatch = 1;
-constexpr double kResidual = 2;
-constexpr double kGatherWord = 0.4;
-constexpr double kOutput = 0.5;
-constexpr double kMaterialize = 2;
-constexpr double kScanColumn = 0.3;
-constexpr double kGroup = 4;
-constexpr double kGroupHashed = 3;
-constexpr double kGroupCell = 0.7;    // A key or an accumulator.
-constexpr double kReduceCell = 0.15;  // An accumulator that stays in a register.
-constexpr double kGroupString = 5;
-constexpr double kMergeBuild = 3;
-constexpr double kMergeProbe = 3.5;
-constexpr double kSort = 25;
-constexpr double kSortWord = 3;
 
 constexpr double kLargestDenseSpan = 0x1p27;
 // Random accesses begin to miss at this size, and all do at 64 times it.
@@ -53,11 +26,10 @@ double span_of(const ColumnEstimate& key) {
 
 bool is_dense(double span, double keys) { return span <= std::max(kLargestDenseSpan, 128 * keys); }
 
-double filter_cost(double span, double keys, bool probe_sorted) {
+double filter_cost(double span, double keys, bool probe_sorted, const CostConstants& ns) {
   const bool exact = is_dense(span, keys);
   const double misses = probe_sorted ? 0 : miss_share(exact ? span / 8 : 2 * keys);
-  // A filter's accesses are independent, so their misses overlap.
-  return (exact ? kExactFilter : kBloomFilter) + misses * kCacheMiss / 2;
+  return (exact ? ns.exact_filter : ns.bloom_filter) + misses * ns.filter_miss;
 }
 
 // A join's keys, seen from one choice of build side.
@@ -86,7 +58,7 @@ TermId narrowest(const JoinSizes& sizes, const JoinStep::Key& key, TermId own,
   return own;
 }
 
-Keys keys_of(const SizedJoin& join, Side side) {
+Keys keys_of(const SizedJoin& join, Side side, const CostConstants& ns) {
   const JoinStep& step = join.step;
   const JoinGraph& graph = join.sizes.graph;
   SetEstimator& estimates = join.sizes.estimates;
@@ -118,7 +90,8 @@ Keys keys_of(const SizedJoin& join, Side side) {
     const double passing = distinct * selectivity;
     if (may_filter && key.nulls == NullMatch::Never && passing <= kMostPassing &&
         join.sizes.is_filterable(probed)) {
-      keys.filter_cost += keys.passing * filter_cost(span, distinct, arrives_sorted(probed, probe));
+      keys.filter_cost +=
+          keys.passing * filter_cost(span, distinct, arrives_sorted(probed, probe), ns);
       keys.passing *= passing;
     }
   }
@@ -129,8 +102,9 @@ Keys keys_of(const SizedJoin& join, Side side) {
 // One way to do one join. All algorithms build, probe and give pairs; they differ in the index.
 class JoinCost {
  public:
-  JoinCost(const SizedJoin& join, Technique technique, const Keys& keys)
-      : join_(join),
+  JoinCost(const SizedJoin& join, Technique technique, const Keys& keys, const CostConstants& ns)
+      : ns_(ns),
+        join_(join),
         side_(technique.build),
         keys_(keys),
         build_(join.input(side_)),
@@ -145,8 +119,9 @@ class JoinCost {
 
   double total() const {
     const Index index = merges_ ? sorted_index() : hashed_index();
-    const double per_build = keys_only_ ? kBuildKeysOnly : kBuild + build_.width * kStoreWord;
-    const double per_probe = kProbe + index.per_probe + (duplicates_ ? kProbeDuplicates : 0);
+    const double per_build =
+        keys_only_ ? ns_.build_key_only : ns_.build + build_.width * ns_.build_word;
+    const double per_probe = ns_.probe + index.per_probe + (duplicates_ ? ns_.probe_duplicates : 0);
     return inner_work(side_) + build_.rows * (per_build + index.per_build) + index.fixed +
            probe_.ungrouped_rows * keys_.filter_cost +
            keys_.passing * (inner_work(other(side_)) + probe_.rows * per_probe) + pairs() +
@@ -164,22 +139,23 @@ class JoinCost {
     const bool hashed = !is_dense(keys_.span, build_.rows);
     const double index_bytes = hashed ? 16 * keys_.distinct : keys_.span / 4;
     const double row_bytes = keys_only_ ? 0 : 8 * build_.width * build_.rows;
-    const double miss = kCacheMiss * miss_share(index_bytes + row_bytes);
-    return {hashed ? 0 : std::min(keys_.span / 64, build_.rows + probe_.rows) * kBitmapWord,
-            (hashed || duplicates_ ? kBuildSlots : 0) +
-                (keys_.build_sorted && !hashed ? 0 : kBuildUnsorted + miss),
-            (hashed ? kProbeHashed : 0) + (keys_.probe_sorted && !hashed ? 0 : miss)};
+    const double misses = miss_share(index_bytes + row_bytes);
+    return {hashed ? 0 : std::min(keys_.span / 64, build_.rows + probe_.rows) * ns_.bitmap_word,
+            (hashed || duplicates_ ? ns_.build_slot : 0) +
+                (keys_.build_sorted && !hashed ? 0 : ns_.build_unsorted + misses * ns_.build_miss),
+            (hashed ? ns_.probe_hashed : 0) +
+                (keys_.probe_sorted && !hashed ? 0 : misses * ns_.probe_miss)};
   }
 
-  static Index sorted_index() { return {0, kMergeBuild, kMergeProbe}; }
+  Index sorted_index() const { return {0, ns_.merge_build, ns_.merge_probe}; }
 
   double inner_work(Side side) const {
     if (join_.step.input(side).size() > 1) {
       return 0;
     }
     const JoinSizes::InnerWork& work = join_.sizes.inner_work(join_.input(side).largest);
-    return work.scanned_cells * kScanColumn + work.grouped_rows * kGroup +
-           work.probed_rows * kProbe;
+    return work.scanned_cells * ns_.scan_cell + work.grouped_rows * (ns_.group + ns_.group_hashed) +
+           work.probed_rows * ns_.probe;
   }
 
   double pairs() const {
@@ -191,17 +167,19 @@ class JoinCost {
     // Several matches for one probe row make copies of it.
     const double words =
         passes_on_right(kind) ? build_.width + (duplicates_ ? probe_.width : 0) : 0;
-    return count *
-           ((keys_only_ ? 0 : kMatch + (has_residual_ ? kResidual : 0)) + words * kGatherWord);
+    return count * ((keys_only_ ? 0 : ns_.match + (has_residual_ ? ns_.residual : 0)) +
+                    words * ns_.gather_word);
   }
 
   double output() const {
     const bool materializes = join_.step.kind() == JoinKind::Full ||
                               (join_.step.kind() == JoinKind::Left && side_ == Side::Left);
     return join_.output.rows *
-           (kOutput + (materializes ? kMaterialize + join_.output.width * kStoreWord : 0));
+           (ns_.output +
+            (materializes ? ns_.materialize + join_.output.width * ns_.materialize_word : 0));
   }
 
+  const CostConstants& ns_;
   const SizedJoin& join_;
   Side side_;
   const Keys& keys_;
@@ -215,12 +193,14 @@ class JoinCost {
 
 class PhysicalCost : public CostModel {
  public:
+  explicit PhysicalCost(const CostConstants& ns) : ns_(ns) {}
+
   void price(const SizedJoin& join, std::span<LocalJoin> ways) const override {
     std::array<std::optional<Keys>, 2> by_side;
     for (LocalJoin& way : ways) {
       const Side side = way.technique.build;
       std::optional<Keys>& known = by_side[input_of(side)];
-      Keys keys = known ? *known : known.emplace(keys_of(join, side));
+      Keys keys = known ? *known : known.emplace(keys_of(join, side, ns_));
       if (way.technique.algorithm == JoinAlgorithm::NestedLoops && !join.step.keys.empty()) {
         // Were it trusted that one row is built, a wrong guess would make the join quadratic.
         keys = {.duplicates = true};
@@ -228,7 +208,7 @@ class PhysicalCost : public CostModel {
         const JoinStep::Key& key = join.step.keys[way.technique.key];
         keys.selectivity = join.sizes.estimates.equality(key.left, key.right);
       }
-      way.cost = JoinCost(join, way.technique, keys).total();
+      way.cost = JoinCost(join, way.technique, keys, ns_).total();
       way.passing = keys.passing;
     }
   }
@@ -238,54 +218,68 @@ class PhysicalCost : public CostModel {
 
   bool is_time() const override { return true; }
   double sort(double rows, double width) const override {
-    return rows * (kSort + width * kSortWord);
+    return rows * (ns_.sort + width * ns_.sort_word);
   }
 
-  // The smaller input is built at best, and each row of the other is filtered or probed.
+  // Each row is built, or else filtered or probed.
   double least_join(const JoinFlow& left, const JoinFlow& right,
                     const JoinFlow& output) const override {
-    const auto [fewer, more] = std::minmax(left.rows, right.rows);
-    return fewer * kBuildKeysOnly + more * kExactFilter + output.rows * kOutput;
+    return std::min(left.rows * least_build_ + right.rows * least_probe_,
+                    right.rows * least_build_ + left.rows * least_probe_) +
+           output.rows * ns_.output;
   }
   double least_plan(const JoinFlow& output) const override {
-    return output.relation_rows * kExactFilter + output.rows * kOutput;
+    return output.relation_rows * std::min(least_build_, least_probe_) + output.rows * ns_.output;
   }
+
+ private:
+  const CostConstants ns_;
+  const double least_build_ = std::min(ns_.build, ns_.build_key_only);
+  const double least_probe_ = std::min({ns_.exact_filter, ns_.bloom_filter, ns_.probe});
 };
 
 double PhysicalCost::grouping(const Aggregate& aggregate, const RelationEstimate& input,
                               double groups) const {
   constexpr double kMostCoded = 30'000;
+  constexpr double kSmallDirectSpan = 4096;
   constexpr double kLargestDirectSpan = 0x1p22;
   if (aggregate.keys.empty()) {
-    return kReduceCell * static_cast<double>(aggregate.outputs.size());
+    return ns_.reduce_cell * static_cast<double>(aggregate.outputs.size());
   }
-  double cost = 1;
+  double cost = ns_.group;
   double span = 1;
   for (const ColumnRef column : aggregate.keys) {
     const ColumnEstimate key = input.values_of(make_column(column));
     const bool is_text = column.type == kVarchar;
     const bool is_coded = is_text && key.domain <= kMostCoded;
-    cost += is_text && !is_coded ? kGroupString : kGroupCell;
+    cost += is_text && !is_coded ? ns_.group_string : ns_.group_cell;
     span = std::min(span * (is_coded ? key.domain : span_of(key)), kMostRows);
   }
   const auto cells = static_cast<double>(aggregate.keys.size() + aggregate.outputs.size());
-  const bool is_hashed = aggregate.algorithm == GroupingAlgorithm::Hash;
-  const double miss = is_hashed ? kCacheMiss * miss_share(groups * 8 * cells) : 0;
+  const double misses = miss_share(groups * 8 * cells);
+  const double updates = ns_.group_cell * static_cast<double>(aggregate.outputs.size());
+  if (aggregate.algorithm == GroupingAlgorithm::Streaming) {
+    // Each row of a run waits for the one before, which a small direct table avoids.
+    return cost + updates + ns_.group_direct + (span <= kSmallDirectSpan ? ns_.group_cell : 0);
+  }
+  if (aggregate.algorithm == GroupingAlgorithm::GroupJoin) {
+    // A direct table with no key to pack. Its `groups` are the built rows, matched or not.
+    return ns_.group + ns_.group_join + updates + ns_.group_direct +
+           misses * ns_.group_direct_miss + groups / input.rows * cells * ns_.group_join_cell;
+  }
   // A partial grouping takes a direct table only if that is sure to merge rows on each thread.
   constexpr double kRowsPerPartialKey = 16;
   const double most_keys = input.rows / (aggregate.partial ? kRowsPerPartialKey : 1);
-  const bool is_direct = !is_hashed || span <= std::min(kLargestDirectSpan, most_keys);
-  // A direct table also counts each key's rows.
-  return cost + kGroupCell * static_cast<double>(aggregate.outputs.size()) +
-         (is_direct ? kGroupCell + miss / 2 : kGroupHashed + 2 * miss);
+  return cost + updates +
+         (span <= std::min(kLargestDirectSpan, most_keys)
+              ? ns_.group_direct + misses * ns_.group_direct_miss
+              : ns_.group_hashed + misses * ns_.group_hashed_miss);
 }
 
 }  // namespace
 
-std::unique_ptr<CostModel> make_physical_cost(const Settings& /*settings*/) {
-  return std::make_unique<PhysicalCost>();
+std::unique_ptr<CostModel> make_physical_cost(const Settings& settings) {
+  return std::make_unique<PhysicalCost>(CostConstants::of(settings));
 }
-
-std::vector<const Setting*> physical_cost_settings() { return {}; }
 
 }  // namespace crosswind

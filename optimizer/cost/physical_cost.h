@@ -7,7 +7,4 @@ namespace crosswind {
 
 std::unique_ptr<CostModel> make_physical_cost(const Settings& settings);
 
-// Its settings.
-std::vector<const Setting*> physical_cost_settings();
-
 }  // namespace crosswind

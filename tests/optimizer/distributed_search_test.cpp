@@ -28,33 +28,6 @@ std::vector<Placed> random_layouts(const JoinGraph& graph, uint32_t seed) {
   return placed;
 }
 
-// Tries every alternative of every split, with no bound and no regard for the graph's shape.
-double least_cost(const Goal& goal, SearchSpace& space, BestPlans& known) {
-  if (goal.set.size() == 1) {
-    return 0;
-  }
-  if (known.contains(goal)) {
-    return known.at(goal).cost;
-  }
-  double least = kInfiniteCost;
-  const RelationSet rest = goal.set - RelationSet::of(goal.set.lowest());
-  for (auto b = RelationSet().next_subset_of(rest); !b.empty(); b = b.next_subset_of(rest)) {
-    const std::optional<JoinPair> step = space.graph.pair(goal.set - b, b);
-    if (!step || least_cost(step->left, space, known) == kInfiniteCost ||
-        least_cost(step->right, space, known) == kInfiniteCost) {
-      continue;
-    }
-    const auto all = space.alternatives(*step);
-    for (const auto& [method, cost] : std::vector(all.begin(), all.end())) {
-      if (goal.property == kNoProperty || goal.property == method.gives) {
-        least = std::min(least, cost + least_cost({step->left, method.left}, space, known) +
-                                    least_cost({step->right, method.right}, space, known));
-      }
-    }
-  }
-  return known[goal].cost = least;
-}
-
 void count_movements(const Node& node, std::map<Movement::Kind, int>& counts) {
   if (const auto* join = node.as<PhysicalJoin>()) {
     ++counts[join->movement.kind];

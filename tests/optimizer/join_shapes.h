@@ -20,6 +20,7 @@ class JoinGenerator {
  public:
   JoinGenerator(uint32_t seed, size_t most_rows) : random_(seed), most_rows_(most_rows) {}
 
+  bool sorts_some = false;  // Of its relations, on one of their columns.
   Plan plan;
   Estimator estimator{plan};
 
@@ -91,7 +92,9 @@ class JoinGenerator {
         row.push_back(below(8) == 0 ? Value::null(kInteger) : Value::of(kInteger, below(domain)));
       }
     }
-    return estimator.make_estimated(std::move(values), {});
+    const NodePtr node = estimator.make_estimated(std::move(values), {});
+    return sorts_some && below(3) > 0 ? estimator.make_estimated(Sort{{{pick(columns)}}}, {node})
+                                      : node;
   }
 
   ExprPtr operand(const NodePtr& input) {
@@ -124,11 +127,12 @@ class JoinGenerator {
 
 // Everything that a search of one tree needs.
 struct JoinProblem {
-  JoinProblem(const NodePtr& tree, Estimator& estimator, const char* cost_model = "physical")
-      : graph(build_join_graph(tree)),
+  JoinProblem(const NodePtr& tree, Estimator& estimator, Settings chosen = {})
+      : settings(std::move(chosen)),
+        graph(build_join_graph(tree)),
         estimates(graph, estimator),
         sizes(graph, estimates, ColumnSet(output_columns(*tree))),
-        model((settings.set(kCostModel, cost_model), make_cost_model(settings))),
+        model(make_cost_model(settings)),
         space(sizes, *model, context) {}
 
   double cost_of(const Search& search) { return search(space).at(graph.all()).cost; }
@@ -141,5 +145,32 @@ struct JoinProblem {
   std::unique_ptr<CostModel> model;
   SearchSpace space;
 };
+
+// Tries every alternative of every split, with no bound and no regard for the graph's shape.
+inline double least_cost(const Goal& goal, SearchSpace& space, BestPlans& known) {
+  if (goal.set.size() == 1) {
+    return 0;
+  }
+  if (known.contains(goal)) {
+    return known.at(goal).cost;
+  }
+  double least = kInfiniteCost;
+  const RelationSet rest = goal.set - RelationSet::of(goal.set.lowest());
+  for (auto b = RelationSet().next_subset_of(rest); !b.empty(); b = b.next_subset_of(rest)) {
+    const std::optional<JoinPair> pair = space.graph.pair(goal.set - b, b);
+    if (!pair || least_cost(pair->left, space, known) == kInfiniteCost ||
+        least_cost(pair->right, space, known) == kInfiniteCost) {
+      continue;
+    }
+    const auto all = space.alternatives(*pair);
+    for (const auto& [method, cost] : std::vector(all.begin(), all.end())) {
+      if (goal.property == kNoProperty || goal.property == method.gives) {
+        least = std::min(least, cost + least_cost({pair->left, method.left}, space, known) +
+                                    least_cost({pair->right, method.right}, space, known));
+      }
+    }
+  }
+  return known[goal].cost = least;
+}
 
 }  // namespace crosswind::testing

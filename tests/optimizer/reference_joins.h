@@ -105,6 +105,8 @@ inline std::vector<Row> reference_rows(const NodePtr& node) {
   } else if (const auto* filter = node->as<Filter>()) {
     rows = reference_rows(node->inputs[0]);
     std::erase_if(rows, [&](const Row& row) { return !passes(filter->predicates, row); });
+  } else if (node->as<Sort>()) {
+    rows = reference_rows(node->inputs[0]);
   } else {
     const auto* hash = node->as<PhysicalJoin>();
     rows = join_rows(hash ? Join{hash->kind, predicates_of(*hash), hash->mark} : *node->as<Join>(),

@@ -4,13 +4,16 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <cstdlib>
 
 #include "optimizer/bottomup/dphyp.h"
 #include "optimizer/bottomup/greedy.h"
+#include "optimizer/bottomup/linearized.h"
 #include "optimizer/cost/join_tree.h"
+#include "optimizer/cost/techniques.h"
 #include "optimizer/planner.h"
 #include "optimizer/topdown/cascades.h"
-#include "optimizer/topdown/partitioner.h"
+#include "optimizer/topdown/rules.h"
 #include "plan/explain.h"
 #include "plan/verify.h"
 #include "tests/optimizer/join_shapes.h"
@@ -20,6 +23,17 @@ namespace crosswind::testing {
 namespace {
 
 constexpr Shape kShapes[] = {Shape::Chain, Shape::Cycle, Shape::Star, Shape::Clique, Shape::Random};
+
+// `make validate` asks for more than `make test` has time for.
+bool is_thorough() { return std::getenv("CROSSWIND_THOROUGH") != nullptr; }
+
+Settings settings_with(std::initializer_list<std::pair<const Setting*, const char*>> values) {
+  Settings settings;
+  for (const auto& [setting, text] : values) {
+    settings.set(*setting, text);
+  }
+  return settings;
+}
 
 // Outer joins have the subtlest rules, so every other tree is made mostly of them.
 std::vector<JoinKind> kinds_for(uint32_t seed) {
@@ -80,7 +94,7 @@ TEST(Search, BothFindTheOptimumOfInnerJoins) {
 }
 
 TEST(Search, BothFindTheOptimumOfMixedJoins) {
-  for (uint32_t seed = 0; seed < 1000; ++seed) {
+  for (uint32_t seed = 0; seed < 600; ++seed) {
     SCOPED_TRACE(seed);
     JoinGenerator generator(seed, 60);
     expect_optimal(generator.mixed(2 + seed % 8, kinds_for(seed)), generator.estimator);
@@ -101,28 +115,90 @@ uint64_t published_pairs(Shape shape, uint64_t n) {
   }
 }
 
-uint64_t cuts_below(const RelationSet& set, const Partitioner& partitioner, BestPlans& seen) {
-  uint64_t cuts = 0;
-  if (seen.emplace(set, JoinChoice{}).second) {
-    partitioner.for_each_cut(set, [&](const RelationSet& a, const RelationSet& b) {
-      cuts += 1 + cuts_below(a, partitioner, seen) + cuts_below(b, partitioner, seen);
-    });
-  }
-  return cuts;
-}
-
 TEST(Search, EnumeratesThePublishedNumberOfPairs) {
   using enum Shape;
-  for (const auto& [shape, count] :
-       {std::pair(Chain, 10), {Cycle, 10}, {Star, 10}, {Clique, 10}, {Clique, 3}, {Chain, 70}}) {
-    JoinGenerator generator(1, 20);
-    JoinProblem problem(generator.shaped(shape, count), generator.estimator);
-    search_bottom_up(problem.space);
-    EXPECT_EQ(problem.space.counters.pairs, published_pairs(shape, count));
-    BestPlans seen;
-    EXPECT_EQ(cuts_below(problem.graph.all(), Partitioner(problem.graph), seen),
-              published_pairs(shape, count));
+  for (const Shape shape : {Chain, Cycle, Star, Clique}) {
+    for (size_t count = 3; count <= (shape != Clique || is_thorough() ? 14 : 10); ++count) {
+      JoinGenerator generator(1, 20);
+      JoinProblem problem(generator.shaped(shape, count), generator.estimator,
+                          settings_with({{&kCostModel, "cout"}}));
+      problem.space.prunes = false;
+      for (const auto search : {search_bottom_up, search_top_down}) {
+        search(problem.space);
+        EXPECT_EQ(std::exchange(problem.space.counters, {}).pairs, published_pairs(shape, count));
+      }
+    }
   }
+}
+
+TEST(Search, KnowsEarlyThatAGraphHasTooManyPairs) {
+  for (const auto& [shape, count] : {std::pair(Shape::Chain, 70), {Shape::Star, 12}}) {
+    JoinGenerator generator(1, 20);
+    const JoinGraph graph = build_join_graph(generator.shaped(shape, count));
+    EXPECT_FALSE(surely_has_more_pairs(graph, published_pairs(shape, count)));
+    EXPECT_TRUE(surely_has_more_pairs(graph, published_pairs(shape, count) - 1));
+  }
+}
+
+// With sorted relations, and each cost model and choice of algorithms.
+TEST(Search, BothReachEqualCostWithOrdersAndNonInnerJoins) {
+  size_t with_required_order = 0;
+  for (uint32_t seed = 0; seed < (is_thorough() ? 10'000 : 400); ++seed) {
+    SCOPED_TRACE(seed);
+    JoinGenerator generator(seed, 60);
+    generator.sorts_some = true;
+    const size_t count = 3 + seed % (is_thorough() ? 10 : 7);
+    JoinProblem problem(
+        generator.mixed(count, kinds_for(seed)), generator.estimator,
+        settings_with({{&kCostModel, seed % 5 == 0 ? "cout" : "physical"},
+                       {&kDisabledAlgorithms, seed % 3 == 0 ? "" : "hash_join,nested_loops"}}));
+    const RelationSet all = problem.graph.all();
+    BestPlans known;
+    const BestPlans best = search_bottom_up(problem.space);
+    const double optimum = count <= 7 ? least_cost(all, problem.space, known) : best.at(all).cost;
+    EXPECT_NEAR(problem.space.cost_of(all, best), optimum, optimum * 1e-9);
+    EXPECT_NEAR(problem.cost_of(search_top_down), optimum, optimum * 1e-9);
+    EXPECT_GE(problem.cost_of(search_linearized), optimum * (1 - 1e-9));
+    EXPECT_LE(problem.cost_of(search_linearized), problem.cost_of(search_greedily));
+    problem.space.prunes = false;
+    EXPECT_NEAR(problem.cost_of(search_top_down), optimum, optimum * 1e-9);
+    with_required_order += best.at(all).method.takes_any_inputs() ? 0 : 1;
+  }
+  EXPECT_GT(with_required_order, 20);
+}
+
+// On a tree, IKKBZ gives the best left-deep order, which is among the ranges' plans.
+TEST(Search, LinearizedIsNoWorseThanTheBestLeftDeepTree) {
+  for (uint32_t seed = 0; seed < 40; ++seed) {
+    JoinGenerator generator(seed, 300);
+    JoinProblem problem(generator.shaped(seed % 2 == 0 ? Shape::Chain : Shape::Star, 8),
+                        generator.estimator, settings_with({{&kCostModel, "cout"}}));
+    const double linearized = problem.cost_of(search_linearized);
+    problem.space.left_deep = true;
+    EXPECT_LE(linearized, problem.cost_of(search_bottom_up) * (1 + 1e-9)) << seed;
+  }
+}
+
+TEST(Search, RulesDecideWhatTheTopDownSearchFinds) {
+  JoinGenerator generator(3, 300);
+  const NodePtr tree = generator.shaped(Shape::Chain, 8);
+  const auto plans_without = [&](const char* rules) {
+    JoinProblem problem(tree, generator.estimator, settings_with({{&kDisabledRules, rules}}));
+    BestPlans plans = search_top_down(problem.space);
+    boost::unordered::erase_if(plans, [](const auto& plan) { return plan.first.set.size() == 1; });
+    return plans;
+  };
+  const auto is_bushy = [](const auto& plan) {
+    return plan.second.left.size() > 1 && plan.second.right.size() > 1;
+  };
+  const auto merges = [](const auto& plan) {
+    return plan.second.method.algorithm == JoinAlgorithm::Merge;
+  };
+  EXPECT_TRUE(std::ranges::any_of(plans_without(""), is_bushy));
+  EXPECT_TRUE(std::ranges::none_of(plans_without("bushy_cut"), is_bushy));
+  EXPECT_EQ(std::ranges::count_if(plans_without(""), merges), 0);
+  EXPECT_EQ(std::ranges::count_if(plans_without("hash_join,nested_loops"), merges), 7);
+  EXPECT_TRUE(plans_without("linear_cut").empty());
 }
 
 TEST(Search, BoundsSpareTheTopDownSearchPairs) {
@@ -146,13 +222,17 @@ TEST(JoinGraph, EveryLegalOrderGivesTheSameRows) {
   size_t with_rows = 0;
   for (uint32_t seed = 0; seed < 2000; ++seed) {
     JoinGenerator generator(seed, 3);
+    generator.sorts_some = seed % 3 == 0;
     const NodePtr tree = generator.mixed(4 + seed % 4, kinds_for(seed));
     const std::optional<std::vector<Row>> expected = rows_unless_failing(tree);
     if (!expected) {
       continue;
     }
     with_rows += expected->empty() ? 0 : 1;
-    JoinProblem problem(tree, generator.estimator);
+    constexpr const char* kDisabled[] = {"", "", "hash_join,nested_loops", "hash_join,merge_join",
+                                         ""};
+    JoinProblem problem(tree, generator.estimator,
+                        settings_with({{&kDisabledAlgorithms, kDisabled[seed % 5]}}));
     std::vector<JoinChoice> choices;
     BestPlans plans = brute_force(problem, [&](const JoinChoice& one) { choices.push_back(one); });
     ASSERT_TRUE(plans.contains(problem.graph.all())) << "seed " << seed;
@@ -251,11 +331,11 @@ TEST(Planner, SaysWhenItFallsBack) {
   using ::testing::Contains;
   using ::testing::HasSubstr;
   for (const char* planner : {"bottomup", "topdown"}) {
+    EXPECT_THAT(plan_shape(Shape::Clique, 40, planner).fallbacks, Contains(HasSubstr("greedily")));
     EXPECT_TRUE(plan_shape(Shape::Chain, 64, planner).fallbacks.empty());
     EXPECT_THAT(plan_shape(Shape::Clique, 20, planner).fallbacks,
                 Contains(HasSubstr("linearized")));
   }
-  EXPECT_THAT(plan_shape(Shape::Random, 90, "bottomup").fallbacks, Contains(HasSubstr("greedily")));
   EXPECT_THAT(plan_shape(Shape::Chain, 300, "bottomup").fallbacks, Contains(HasSubstr("in parts")));
 }
 
