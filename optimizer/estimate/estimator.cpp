@@ -85,7 +85,7 @@ class Derivation {
       return table;
     }
     RelationEstimate output = estimator_.filters().filter(scan.predicates, table);
-    if (scan.pruning && !scan.pruning->verdicts.empty() &&
+    if (statistics_.basis() != Basis::Sample && scan.pruning && !scan.pruning->verdicts.empty() &&
         scan.pruning->predicates == scan.predicates) {
       bound_by_partitions(scan, output);
     }

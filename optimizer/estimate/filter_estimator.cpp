@@ -11,6 +11,8 @@ namespace {
 
 // With this many hits, a count is within about a quarter of the truth.
 constexpr double kTrustedHits = 16;
+// A sharp histogram stands unless the sample is so many standard deviations from it.
+constexpr double kSharpDeviations = 2.5;
 // Bounds the time spent on a generated OR of thousands of terms over several tables.
 constexpr size_t kMostEvaluations = 2'000;
 
@@ -143,11 +145,14 @@ double FilterEstimator::sampled_selectivity(const ExprList& conjuncts, const Sou
   }
   const Table& table = *source.table;
   const std::optional<double> passing = statistics_.count(table, filters);
-  const double hits = passing.value_or(0);
-  const double tried = passing ? statistics_.count(table, source.filters).value_or(0) : 0;
-  const bool is_whole_table =
-      passing && statistics_.count(table, {}) == static_cast<double>(table.version->rows());
-  if (hits >= kTrustedHits || is_whole_table) {
+  if (!passing) {
+    return metadata_selectivity(conjuncts, input);
+  }
+  const double hits = *passing;
+  const double tried = statistics_.count(table, source.filters).value_or(0);
+  const bool is_trusted = hits >= kTrustedHits;
+  if (statistics_.count(table, {}) == static_cast<double>(table.version->rows()) ||
+      (is_trusted && !has_sharp_answer(conjuncts, input))) {
     return hits / std::max(tried, 1.0);
   }
   // Each column's conjuncts alone may have hits enough.
@@ -157,7 +162,8 @@ double FilterEstimator::sampled_selectivity(const ExprList& conjuncts, const Sou
     guess *= groups.size() > 1 ? sampled_selectivity(group, source, input)
                                : metadata_selectivity(group, input);
   }
-  const double deviation = std::sqrt(hits);
+  const double deviation =
+      is_trusted ? kSharpDeviations * std::sqrt(hits * (1 - hits / tried)) : std::sqrt(hits);
   return tried == 0 ? guess
                     : std::clamp(guess, (hits - deviation) / tried, (hits + deviation + 1) / tried);
 }

@@ -1,8 +1,8 @@
-// Estimates predicates by running them on tables' samples, backed by metadata.
+// Estimates predicates from histograms, and where the basis allows it by running them on samples.
 //
 // Conjuncts that read one scan are counted together on the sample rows that earlier filters left,
-// so correlations within a table are seen. A count of a few rows says little; it then only bounds
-// the guess from metadata. Each predicate is run once per statement.
+// so correlations within a table are seen. A count of a few rows says little, and none says as much
+// as the zones of a clustered column; it then only bounds the guess from histograms.
 #pragma once
 
 #include "optimizer/estimate/revision.h"

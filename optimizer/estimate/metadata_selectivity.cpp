@@ -5,6 +5,7 @@
 #include <map>
 
 #include "optimizer/estimate/key_selectivity.h"
+#include "optimizer/estimate/statistics.h"
 #include "plan/properties.h"
 
 namespace crosswind {
@@ -17,20 +18,60 @@ constexpr double kOther = 0.5;
 // Real groups are skewed, so a sum or count is far from its mean more often than a bell curve says.
 constexpr double kBellTail = 0.001;
 
-// The constant in the units in which the column is stored.
-std::optional<double> stored_like(const Value& constant, Type column) {
-  if (constant.is_null() || constant.type() == kVarchar) {
-    return std::nullopt;
-  }
-  const double stored = constant.type().is_float() ? constant.as_double()
-                                                   : static_cast<double>(constant.as_integer());
-  if (std::isnan(stored)) {
-    return std::nullopt;
-  }
-  return stored * std::pow(10.0, column.scale - constant.type().scale);
+const Histogram* histogram_of(const ColumnEstimate& column) {
+  return column.source && !column.unlike_sample
+             ? column.source->statistics->histogram(column.source->table, column.index)
+             : nullptr;
 }
 
-double share_below(const ColumnEstimate& column, double bound) {
+// `column comparison constant`.
+struct Test {
+  const ColumnEstimate* column = nullptr;
+  Comparison comparison = Comparison::Equal;
+  const Value* constant = nullptr;
+};
+
+std::optional<Test> as_test(const Expr& predicate, const RelationEstimate& input) {
+  if (predicate.kind != ExprKind::Compare) {
+    return std::nullopt;
+  }
+  const bool flipped = predicate.children[0]->kind == ExprKind::Constant;
+  const Expr& value = *predicate.children[flipped ? 1 : 0];
+  const Expr& constant = *predicate.children[flipped ? 0 : 1];
+  const ColumnEstimate* column =
+      value.kind == ExprKind::Column ? input.find(value.column) : nullptr;
+  if (column == nullptr || constant.kind != ExprKind::Constant) {
+    return std::nullopt;
+  }
+  return Test{column, flipped ? mirrored(predicate.comparison) : predicate.comparison,
+              &constant.constant};
+}
+
+bool is_inequality(Comparison comparison) {
+  return comparison != Comparison::Equal && comparison != Comparison::NotEqual &&
+         comparison != Comparison::NotDistinct;
+}
+
+// Among the column's values, which earlier filters may have made fewer.
+double share_equal(const ColumnEstimate& column, const Value& constant) {
+  const Histogram* histogram = histogram_of(column);
+  if (histogram == nullptr) {
+    return 1 / column.domain;
+  }
+  const double all = table_distinct(*column.source, column.index);
+  return std::min(histogram->share_equal(constant, all).value_or(0) * all / column.domain, 1.0);
+}
+
+std::optional<double> share_below(const ColumnEstimate& column, const Value& constant,
+                                  bool or_equal) {
+  if (const Histogram* histogram = histogram_of(column)) {
+    return histogram->share_below(constant, or_equal);
+  }
+  const std::optional<double> stored = stored_like(constant, column.column.type);
+  if (!stored || !column.range) {
+    return std::nullopt;
+  }
+  const double bound = *stored + (or_equal ? 0.5 : -0.5);
   const double low = static_cast<double>(column.range->min) - 0.5;
   const double position = (bound - low) / (static_cast<double>(column.range->span()) + 1);
   if (!column.bell_shaped) {
@@ -46,32 +87,21 @@ struct ValueWindow {
   double to = 1;
 };
 
-// False if the predicate is no such comparison.
-bool narrow_window(const Expr& predicate, const RelationEstimate& input,
-                   std::map<const ColumnEstimate*, ValueWindow>& windows) {
-  if (predicate.kind != ExprKind::Compare || predicate.comparison == Comparison::NotEqual) {
-    return false;
-  }
-  const bool flipped = predicate.children[0]->kind == ExprKind::Constant;
-  const Expr& value = *predicate.children[flipped ? 1 : 0];
-  const Expr& constant = *predicate.children[flipped ? 0 : 1];
-  const ColumnEstimate* column =
-      value.kind == ExprKind::Column ? input.find(value.column) : nullptr;
-  if (column == nullptr || !column->range || constant.kind != ExprKind::Constant) {
-    return false;
-  }
-  const std::optional<double> bound = stored_like(constant.constant, value.type);
-  if (!bound) {
-    return false;
-  }
-  const Comparison comparison = flipped ? mirrored(predicate.comparison) : predicate.comparison;
+// False if the test is no such comparison.
+bool narrow_window(const Test& test, std::map<const ColumnEstimate*, ValueWindow>& windows) {
+  const Comparison comparison = test.comparison;
   const bool cut_above = comparison == Comparison::LessEqual || comparison == Comparison::Greater;
-  const double cut = share_below(*column, *bound + (cut_above ? 0.5 : -0.5));
-  ValueWindow& window = windows[column];
+  const std::optional<double> cut = is_inequality(comparison)
+                                        ? share_below(*test.column, *test.constant, cut_above)
+                                        : std::nullopt;
+  if (!cut) {
+    return false;
+  }
+  ValueWindow& window = windows[test.column];
   if (comparison == Comparison::Less || comparison == Comparison::LessEqual) {
-    window.to = std::min(window.to, cut);
+    window.to = std::min(window.to, *cut);
   } else {
-    window.from = std::max(window.from, cut);
+    window.from = std::max(window.from, *cut);
   }
   return true;
 }
@@ -92,8 +122,11 @@ double conjunct_selectivity(const ExprPtr& predicate, const RelationEstimate& in
       return kInequality;
     case ExprKind::In: {
       const ColumnEstimate value = input.values_of(operands[0]);
-      const auto listed = static_cast<double>(operands.size() - 1);
-      return std::min(listed / value.domain, 1.0) * (1 - value.null_share);
+      double listed = 0;
+      for (const ExprPtr& constant : std::span(operands).subspan(1)) {
+        listed += share_equal(value, constant->constant);
+      }
+      return std::min(listed, 1.0) * (1 - value.null_share);
     }
     case ExprKind::IsNull:
       return input.values_of(operands[0]).null_share;
@@ -117,18 +150,38 @@ double conjunct_selectivity(const ExprPtr& predicate, const RelationEstimate& in
 
 }  // namespace
 
+bool has_sharp_answer(const ExprList& conjuncts, const RelationEstimate& input) {
+  const ColumnEstimate* column = nullptr;
+  for (const ExprPtr& conjunct : conjuncts) {
+    const std::optional<Test> test = as_test(*conjunct, input);
+    if (!test || !is_inequality(test->comparison) ||
+        (column != nullptr && column != test->column)) {
+      return false;
+    }
+    column = test->column;
+  }
+  const Histogram* histogram = column != nullptr ? histogram_of(*column) : nullptr;
+  return histogram != nullptr && histogram->is_sharp();
+}
+
 double metadata_selectivity(const ExprList& conjuncts, const RelationEstimate& input,
                             const OperandSelectivity& of_operand) {
   double selectivity = 1;
   std::vector<KeyPair> equalities;
   std::map<const ColumnEstimate*, ValueWindow> windows;
   for (const ExprPtr& conjunct : conjuncts) {
-    if (is_equality(conjunct)) {
+    const std::optional<Test> test = as_test(*conjunct, input);
+    if (test && test->column->source &&
+        (test->comparison == Comparison::Equal || test->comparison == Comparison::NotEqual)) {
+      const double equal = share_equal(*test->column, *test->constant);
+      selectivity *= (test->comparison == Comparison::Equal ? equal : 1 - equal) *
+                     (1 - test->column->null_share);
+    } else if (is_equality(conjunct)) {
       const bool strict = conjunct->comparison == Comparison::Equal;
       equalities.push_back({input.values_of(conjunct->children[0]),
                             input.values_of(conjunct->children[1]),
                             strict ? NullMatch::Never : NullMatch::Always});
-    } else if (!narrow_window(*conjunct, input, windows)) {
+    } else if (!test || !narrow_window(*test, windows)) {
       selectivity *= std::clamp(conjunct_selectivity(conjunct, input, of_operand), 0.0, 1.0);
     }
   }

@@ -1,16 +1,31 @@
 #include "optimizer/estimate/method.h"
 
 #include "optimizer/estimate/revision.h"
+#include "optimizer/estimate/true_counts.h"
 #include "optimizer/graph/relation_names.h"
 
 namespace crosswind {
+namespace {
+
+MakeEstimator guessing_from(Basis basis) {
+  return [basis](const EstimationContext& /*context*/) { return EstimationMethod{basis}; };
+}
+
+}  // namespace
 
 const StrategySetting<MakeEstimator> kEstimator = StrategySetting<MakeEstimator>::one_of(
     "estimator", "How the rows of filters, joins and groupings are estimated.",
-    {{"hybrid", "partition metadata, refined by samples",
-      [](const EstimationContext&) { return EstimationMethod{}; }}});
+    {{"hybrid", "histograms of the partitions' zones, refined by a sample of each table",
+      guessing_from(Basis::Both)},
+     {"metadata", "only the partitions' bounds and their counts of NULLs and distinct values",
+      guessing_from(Basis::Metadata)},
+     {"sample", "histograms of 100 buckets and distinct counts, from a sample of each table",
+      guessing_from(Basis::Sample)},
+     {"true", "runs the sub-plans and counts their rows", count_true_rows}});
 
-std::vector<const Setting*> estimation_settings() { return {&kEstimator, &kEstimationError}; }
+std::vector<const Setting*> estimation_settings() {
+  return {&kEstimator, &kTrueBudget, &kEstimationError};
+}
 
 std::string FilterQuestion::sql(const ExprPtr& conjunct) const {
   return to_string(

@@ -6,6 +6,7 @@
 
 #include "catalog/table_order.h"
 #include "expression/evaluate.h"
+#include "optimizer/estimate/statistics.h"
 #include "plan/column_set.h"
 
 namespace crosswind {
@@ -146,7 +147,7 @@ double table_distinct(const Source& source, size_t column) {
   if (is_primary_key(table, column)) {
     return rows;
   }
-  const ColumnStatistics& statistics = table.version->statistics(column);
+  const ColumnStatistics statistics = source.statistics->column(source.table, column);
   const double most = statistics.range.empty() ? rows : std::min(rows, values_in(statistics.range));
   return std::clamp(statistics.distinct_estimate, 1.0, most);
 }
@@ -162,7 +163,7 @@ ColumnEstimate table_column(const std::shared_ptr<const Source>& source,
             .range = Range{0, table.version->rows()},
             .sorted = true};
   }
-  const ColumnStatistics& statistics = table.version->statistics(column.index);
+  const ColumnStatistics statistics = source->statistics->column(source->table, column.index);
   const bool has_range = column.column.type.stored_as_integer() && !statistics.range.empty();
   const double distinct = table_distinct(*source, column.index);
   return {.column = column.column,

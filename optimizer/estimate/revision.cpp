@@ -6,25 +6,18 @@
 #include <numbers>
 
 #include "core/error.h"
-#include "core/hash.h"
 #include "optimizer/search.h"
+#include "plan/digest.h"
 
 namespace crosswind {
 namespace {
 
 constexpr double kAnyNumber = std::numeric_limits<double>::max();
 
-uint64_t hash_text(uint64_t hash, std::string_view text) {
-  for (const char letter : text) {
-    hash = hash_combine(hash, static_cast<unsigned char>(letter));
-  }
-  return hash;
-}
-
 // Box and Muller's transform. The standard distributions differ between libraries.
-double normal_from(uint64_t hash) {
+double normal_from(Digest bits) {
   const auto uniform = [&](uint64_t stream) {
-    return std::ldexp(static_cast<double>(hash_combine(hash, stream) >> 11) + 1, -53);
+    return std::ldexp(static_cast<double>(digest(bits, stream) >> 11) + 1, -53);
   };
   return std::sqrt(-2 * std::log(uniform(1))) * std::cos(2 * std::numbers::pi * uniform(2));
 }
@@ -82,9 +75,9 @@ double Revision::error_in(const SetQuestion& question) const {
   if (members.size() == 1 && members[0].filters.empty()) {
     return 1;
   }
-  uint64_t identity = 0;
+  Digest identity = 0;
   for (const SetQuestion::Member& member : members) {
-    identity += hash_text(hash_value(static_cast<int64_t>(seed_)), member.name);
+    identity += digest(seed_, digest(member.name));
   }
   const double joins = std::max(static_cast<double>(members.size()) - 1, 1.0);
   return std::exp(deviation_ * std::sqrt(joins) * normal_from(identity));

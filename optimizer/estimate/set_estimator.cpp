@@ -4,9 +4,11 @@
 #include <cmath>
 #include <functional>
 #include <map>
+#include <ranges>
 
 #include "optimizer/estimate/filter_estimator.h"
 #include "optimizer/estimate/key_selectivity.h"
+#include "optimizer/estimate/sampled_join.h"
 
 namespace crosswind {
 namespace {
@@ -47,6 +49,7 @@ SetEstimator::SetEstimator(const JoinGraph& graph, Estimator& estimator)
   }
   add_classes();
   add_corrections();
+  add_sampled_corrections();
   add_reach_factors();
   add_reductions();
   add_joins_and_conditions(estimator.filters());
@@ -224,6 +227,32 @@ void SetEstimator::add_corrections() {
     }
   }
   std::ranges::sort(corrections_, {}, &Correction::group);
+}
+
+// Of several tables that refer to one key, the largest that a set has speaks for all.
+void SetEstimator::add_sampled_corrections() {
+  const auto relation_of = [&](TermId term) { return graph_.terms[term].relations.lowest(); };
+  const auto is_scanned = [&](TermId term) {
+    return graph_.relations[relation_of(term)].node->as<Scan>() != nullptr;
+  };
+  for (const EquivalenceClass& equal : graph_.classes) {
+    for (const TermId key : equal.members | std::views::filter(is_scanned)) {
+      const size_t referred = relation_of(key);
+      for (const TermId column : equal.members | std::views::filter(is_scanned)) {
+        // Two keys, each filtered, are tried one way round.
+        if (column == key ||
+            (terms_[column].keys_of && column > key && !terms_[column].source->filters.empty())) {
+          continue;
+        }
+        const double lift = sampled_lift(terms_[column], terms_[key],
+                                         relations_[referred].rows * equality(column, key));
+        if (lift != 1) {
+          const RelationSet needs = RelationSet::of(referred) | graph_.terms[column].relations;
+          corrections_.push_back({{needs, logarithm(lift)}, {referred, &equal, 0}});
+        }
+      }
+    }
+  }
 }
 
 // With stock.day = d.day and d.week = e.week, a filter on e is judged within the weeks of the

@@ -46,7 +46,8 @@ class SetEstimator {
   // For two relations whose classes make one composite key, or have shared keys. With three such
   // relations the third pair is implied, so of those with one `group` only the first applies.
   struct Correction : Factor {
-    // The later relation, the first of the classes, and their number.
+    // The later relation, the first of the classes, and their number. For a correction from a
+    // sample: the relation that has the key, its class, and zero.
     std::tuple<size_t, const EquivalenceClass*, size_t> group;
   };
   struct Reduction {
@@ -61,6 +62,7 @@ class SetEstimator {
   void add_factor(const Factor& factor);
   void add_classes();
   void add_corrections();
+  void add_sampled_corrections();
   void add_reach_factors();
   void add_reductions();
   void add_joins_and_conditions(FilterEstimator& filters);

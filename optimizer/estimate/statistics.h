@@ -2,17 +2,17 @@
 // the optimizer reads a sample, and this does so only through Evidence.
 #pragma once
 
-#include <bitset>
+#include <map>
 #include <unordered_map>
 
 #include "optimizer/estimate/aids.h"
 #include "optimizer/estimate/evidence.h"
+#include "optimizer/estimate/histogram.h"
+#include "optimizer/estimate/join_synopsis.h"
+#include "optimizer/estimate/memory.h"
 #include "optimizer/estimate/relation_estimate.h"
 
 namespace crosswind {
-
-// One flag for each row of a table's sample.
-using SampleRows = std::bitset<2048>;
 
 // A predicate that reads one table.
 struct TablePredicate {
@@ -26,6 +26,12 @@ class Statistics {
  public:
   Statistics(Basis basis, const EstimationAids& aids);
 
+  Basis basis() const { return basis_; }
+
+  ColumnStatistics column(const TablePtr& table, size_t column);
+  // Null if there is none. It lasts as long as this does.
+  const Histogram* histogram(const TablePtr& table, size_t column);
+
   // The same object for the same predicate. `columns` has all that it reads.
   const TablePredicate* predicate(const ExprPtr& predicate, const TablePtr& table,
                                   const RelationEstimate& columns);
@@ -33,6 +39,10 @@ class Statistics {
 
   // The rows of the table's sample that pass them all. Nothing if there is no sample to ask.
   std::optional<double> count(const Table& table, const TablePredicates& filters) const;
+
+  // The rows of one scan's sample that pass its filters, and whose column refers to a row of
+  // another scan that passes its own. A JoinSynopsis must be possible.
+  std::optional<double> count_matched(const ColumnEstimate& referring, const ColumnEstimate& key);
 
   // The values, NULL among them, that more than two of those rows have.
   struct Repeated {
@@ -43,12 +53,23 @@ class Statistics {
                                         const TablePredicates& filters) const;
 
  private:
+  struct Summary {
+    std::optional<Histogram> histogram;
+    std::optional<ColumnStatistics> of_sample;
+  };
+
+  const Summary& summary(const TablePtr& table, size_t column);
+  Summary summarize(const Table& table, size_t column) const;
+  bool may_apply(const TablePredicates& filters) const;
   template <class Inquiry, class LookAtSample>
   std::optional<Finding> find(const Table& table, const Inquiry& inquiry,
                               const LookAtSample& look) const;
 
   Basis basis_;
   Evidence* evidence_;
+  EstimationMemory own_memory_;  // If none is lent.
+  EstimationMemory& memory_;
+  std::map<std::pair<TablePtr, size_t>, std::shared_ptr<const Summary>> summaries_;
   std::unordered_multimap<size_t, TablePredicate> predicates_;  // By the predicate's hash.
 };
 
