@@ -11,6 +11,7 @@
 #include <variant>
 #include <vector>
 
+#include "plan/hints.h"
 #include "plan/operators.h"
 #include "sql/source.h"
 
@@ -203,6 +204,7 @@ struct CommonTable {
   std::optional<bool> materialized;
   size_t readers = 0;         // How often a FROM clause names it, its own aside.
   bool reads_itself = false;  // Only under WITH RECURSIVE.
+  bool has_hints = false;     // At any depth.
 };
 
 struct Query {
@@ -212,6 +214,7 @@ struct Query {
   std::vector<OrderItem> order_by;
   std::optional<Expression> limit;
   std::optional<Expression> offset;
+  std::vector<Hint> hints;  // Of the comments in it that are in no query inside it.
 
   bool has_clauses() const { return !with.empty() || !order_by.empty() || limit || offset; }
 };

@@ -32,6 +32,11 @@ bool continues_word(char letter) {
   return starts_word(letter) || is_digit(letter) || letter == '$';
 }
 
+// A row of plus signs is only a banner.
+bool is_hint(std::string_view comment) {
+  return comment.starts_with(kHintOpening) && comment[kHintOpening.size()] != '+';
+}
+
 class Lexer {
  public:
   explicit Lexer(std::string_view source)
@@ -48,6 +53,9 @@ class Lexer {
         return {kind, start, source_.substr(start, next_ - start)};
       } else if (!skip_block_comment()) {
         return {TokenKind::Unterminated, start, source_.substr(start)};
+      } else if (const std::string_view comment = source_.substr(start, next_ - start);
+                 is_hint(comment)) {
+        return {TokenKind::Hint, start, comment};
       }
     }
   }

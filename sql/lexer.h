@@ -17,10 +17,13 @@ enum class TokenKind : uint8_t {
   String,  // 'plain', E'with\tescapes' or $tag$dollar-quoted$tag$.
   Number,
   Parameter,  // $1 or ?.
+  Hint,       // A whole comment that begins with kHintOpening.
   Malformed,
   Unterminated,  // A string, a quoted name or a comment that runs to the end of the text.
   End,
 };
+
+inline constexpr std::string_view kHintOpening = "/*+";
 
 struct Token {
   TokenKind kind = TokenKind::End;
@@ -28,7 +31,7 @@ struct Token {
   std::string_view text;  // As written, quotes included.
 };
 
-// The last token is End. Spaces and comments give none.
+// The last token is End. Spaces and other comments give none.
 std::vector<Token> tokenize(std::string_view source);
 
 // The words, in lower case, that are names only when quoted.

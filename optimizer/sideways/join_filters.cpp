@@ -1,5 +1,7 @@
 #include "optimizer/sideways/join_filters.h"
 
+#include <algorithm>
+
 #include "optimizer/sideways/strategies.h"
 
 namespace crosswind {
@@ -18,12 +20,32 @@ const Setting kSipCosting = Setting::choice(
     "Whether the search for a join order already counts on join filters, whatever sip is, or they "
     "are only added to the order that is best without them.");
 
-void place_join_filters(Plan& plan, Estimator& estimator, const Settings& settings) {
-  if (const Strategy<SipStrategy>& place = kSip.chosen(settings); place.implementation) {
-    Placement placement(plan, estimator, settings);
-    place(placement);
-    placement.apply();
+void place_join_filters(Plan& plan, Estimator& estimator, const Settings& settings,
+                        std::span<const OwnFilters> own) {
+  const Strategy<SipStrategy>& chosen = kSip.chosen(settings);
+  if (!chosen.implementation && own.empty()) {
+    return;
   }
+  Placement placement(plan, estimator, settings);
+  const auto place = [&](const Strategy<SipStrategy>& strategy, std::vector<NodePtr> joins) {
+    const size_t before = placement.filters_made();
+    placement.show_only(std::move(joins));
+    if (strategy.implementation) {
+      strategy(placement);
+    }
+    return placement.filters_made() > before;
+  };
+  std::vector<NodePtr> others = placement.joins();
+  std::erase_if(others, [&](const NodePtr& join) {
+    return std::ranges::count(own, join, &OwnFilters::join) > 0;
+  });
+  place(chosen, std::move(others));
+  for (const auto& [join, strategy, if_none] : own) {
+    if (!place(*strategy, {join})) {
+      if_none();
+    }
+  }
+  placement.apply();
 }
 
 }  // namespace crosswind

@@ -54,6 +54,12 @@ void Placement::find_joins(const NodePtr& node) {
   }
 }
 
+// The next strategy's first transfer begins a pass of its own.
+void Placement::show_only(std::vector<NodePtr> joins) {
+  joins_ = std::move(joins);
+  last_passed_ = nullptr;
+}
+
 bool Placement::builds_in_each_round(const NodePtr& join) {
   return !round_reads_.of(*join->inputs[input_of(join->as<PhysicalJoin>()->build)]).empty();
 }

@@ -58,6 +58,10 @@ class Placement {
                        Target target);
   // They run in the order in which they are added. Each sees what those before have left.
   void add_transfer(const Transfer& transfer);
+
+  // The rest is not for strategies.
+  void show_only(std::vector<NodePtr> joins);
+  size_t filters_made() const { return next_filter_; }
   void apply();
 
  private:

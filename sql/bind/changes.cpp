@@ -33,7 +33,11 @@ Plan QueryBinder::bind_change(const ast::Change& change) {
   const TablePtr table = table_to_write(change.table, context_);
   const TableDefinition& definition = table->definition;
   const std::string& alias = change.alias.text.empty() ? change.table.name : change.alias.text;
-  Source source = scan_source(table, alias, builder_);
+  const Naming::Block block(builder_.naming(), change.with.hints, context_.source);
+  Source source = [&] {
+    const Naming::Item item(builder_.naming(), alias, change.table.name);
+    return scan_source(table, alias, builder_);
+  }();
   if (change.alias.text.empty()) {
     name_table(source, alias, *look_up(change.table, context_), builder_);
   } else {
@@ -70,6 +74,7 @@ Plan QueryBinder::bind_change(const ast::Change& change) {
     result.push_back({name, projection.add(values[i], name)});
   }
   result.push_back({"row_id", row_id});
+  refuse_unread_hints(nullptr);
   Plan plan = builder_.finish(projection.finish(), std::move(result));
   return values.empty() ? plan : in_cluster_order(std::move(plan), definition);
 }

@@ -46,6 +46,15 @@ ViewReference reference_to(const QualifiedName& table, const Source& source, Pos
   return reference;
 }
 
+// Without its alias. A subquery or a join has none.
+std::string_view name_of(const ast::TableReference& table) {
+  if (const auto* function = std::get_if<ast::TableFunction>(&table.source)) {
+    return function->name;
+  }
+  const auto* named = std::get_if<ast::NamedTable>(&table.source);
+  return named != nullptr ? std::string_view(named->name) : std::string_view();
+}
+
 }  // namespace
 
 Source QueryBinder::bind_from(std::span<const ast::TableReference> from, Scope* outer) {
@@ -64,6 +73,9 @@ Source QueryBinder::bind_from(std::span<const ast::TableReference> from, Scope* 
 
 Source QueryBinder::bind_source(const ast::TableReference& table, Scope* outer, Scope* lateral) {
   const Level level(*this, table.position);
+  const std::string_view own_name = name_of(table);
+  const Naming::Item item(builder_.naming(), table.alias.text.empty() ? own_name : table.alias.text,
+                          own_name);
   Source source;
   if (const auto* name = std::get_if<ast::NamedTable>(&table.source)) {
     source = bind_named_table(*name, table);

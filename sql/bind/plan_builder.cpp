@@ -48,6 +48,9 @@ std::shared_ptr<Node> PlanBuilder::node(Operator op, std::vector<NodePtr> inputs
                 "the query is too large: a plan has at most {} operators, {} above one another",
                 kMaxOperators, kMaxPlanHeight);
   }
+  if (LabelPtr* label = label_in(op)) {
+    *label = naming_.label_for(op);
+  }
   auto node = std::make_shared<Node>(Node{std::move(op), std::move(inputs)});
   sizes_[node.get()] = size;
   return node;
@@ -107,6 +110,7 @@ size_t PlanBuilder::share(NodePtr node) {
 Plan PlanBuilder::finish(NodePtr root, std::vector<ResultColumn> result) {
   plan_.root = std::move(root);
   plan_.result = std::move(result);
+  plan_.hints = naming_.finish(plan_);
   return std::move(plan_);
 }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "plan/plan.h"
+#include "sql/bind/naming.h"
 
 namespace crosswind::sql {
 
@@ -24,6 +25,9 @@ struct Subquery {
 
 class PlanBuilder {
  public:
+  explicit PlanBuilder(std::string_view hints_setting = {}) : naming_(hints_setting) {}
+
+  Naming& naming() { return naming_; }
   ColumnRef column(std::string_view name, Type type) {
     return plan_.names.add(std::string(name), type);
   }
@@ -61,6 +65,7 @@ class PlanBuilder {
   Size size_of(const Operator& op, const std::vector<NodePtr>& inputs);
 
   Plan plan_;
+  Naming naming_;
   std::deque<std::string> kept_;
   std::unordered_map<const Node*, Size> sizes_;
   std::unordered_set<ExprPtr> written_;

@@ -1,4 +1,5 @@
 // A whole query: WITH, set operations and LIMIT.
+#include "core/query_context.h"
 #include "expression/evaluate.h"
 #include "sql/bind/query_binder.h"
 #include "sql/bind/recursion.h"
@@ -21,8 +22,18 @@ void add_operand(std::vector<Relation>& operands, Relation operand, Position pos
   operands.push_back(std::move(operand));
 }
 
+// The setting is for the statements that read a view, not for the one that makes it.
+QueryBinder::QueryBinder(const BindContext& context)
+    : context_(context),
+      builder_(context.query != nullptr && context.references == nullptr
+                   ? std::string_view(context.query->settings().text(kHints))
+                   : std::string_view()) {}
+
 Relation QueryBinder::bind_query(const ast::Query& query, Scope* outer) {
   const Level level(*this, query.position);
+  const Naming::Block block(
+      builder_.naming(), query.hints,
+      view_ != nullptr ? std::string_view(view_->view->text) : context_.source);
   CommonTable* const enclosing = innermost_common_table_;
   declare_common_tables(query, outer);
   Relation relation;
@@ -35,6 +46,7 @@ Relation QueryBinder::bind_query(const ast::Query& query, Scope* outer) {
                           query.order_by, outer);
   }
   relation.node = bind_limit(query, relation.node);
+  refuse_unread_hints(enclosing);
   innermost_common_table_ = enclosing;
   return relation;
 }
@@ -66,12 +78,25 @@ void QueryBinder::declare_common_tables(const ast::Query& query, Scope* outer) {
   }
 }
 
+// Of the WITH queries that have been declared since `enclosing`.
+void QueryBinder::refuse_unread_hints(const CommonTable* enclosing) const {
+  for (const CommonTable* table = innermost_common_table_; table != enclosing;
+       table = table->previous) {
+    if (const ast::Name& name = table->definition->name;
+        table->definition->has_hints && !table->is_read) {
+      throw ErrorAt(name.position, ErrorKind::Directive,
+                    "the hints in \"{}\" cannot be obeyed, since nothing reads it", name.text);
+    }
+  }
+}
+
 // A query with one reader, or one that is correlated, is bound afresh where it is read.
 Relation QueryBinder::read_common_table(CommonTable& table) {
   if (table.recursion != nullptr) {
     return read_last_round(table);
   }
   const ast::CommonTable& definition = *table.definition;
+  table.is_read = true;
   // The last round of a recursion around it counts as an outer column does.
   const auto outer_references = [&] {
     size_t references = references_to(table.outer);
@@ -91,6 +116,7 @@ Relation QueryBinder::read_common_table(CommonTable& table) {
       return relation;
     }
     table.shared_index = builder_.share(relation.node);
+    builder_.naming().note_shared();
     table.outputs = std::move(relation.outputs);
   }
   SharedScan scan{.index = *table.shared_index, .pinned = definition.materialized.has_value()};

@@ -56,7 +56,7 @@ struct WindowKeys;
 
 class QueryBinder {
  public:
-  explicit QueryBinder(const BindContext& context) : context_(context) {}
+  explicit QueryBinder(const BindContext& context);
 
   PlanBuilder& builder() { return builder_; }
 
@@ -90,6 +90,7 @@ class QueryBinder {
     std::vector<Relation::Output> outputs;
     // Set while its own query is bound, if that reads it.
     Recursion* recursion = nullptr;
+    bool is_read = false;
   };
 
   // One column of a SELECT's result, or a sort key that is not in it.
@@ -114,6 +115,7 @@ class QueryBinder {
 
   // queries.cpp
   void declare_common_tables(const ast::Query& query, Scope* outer);
+  void refuse_unread_hints(const CommonTable* enclosing) const;
   Relation read_common_table(CommonTable& table);
   Relation bind_set_operation(const ast::SetOperation& operation, Scope* outer);
   NodePtr match_rows(const Relation& left, const Relation& right, ast::SetOperation::Kind kind);

@@ -41,7 +41,7 @@ NodePtr with_defaults(const NodePtr& bound, const ast::ValuesList& written,
 }
 
 // The values of a plain VALUES list are cast one by one, and need no type in common.
-Relation bind_inserted_rows(QueryBinder& binder, const ast::Query& query,
+Relation bind_inserted_rows(QueryBinder& binder, const ast::Query& query, std::string_view source,
                             const TableDefinition& table, const std::vector<size_t>& indexes) {
   const auto* values = std::get_if<ast::ValuesList>(&query.body);
   if (!values || query.has_clauses()) {
@@ -51,6 +51,7 @@ Relation bind_inserted_rows(QueryBinder& binder, const ast::Query& query,
   for (const size_t index : indexes) {
     targets.push_back(table.columns[index]);
   }
+  const Naming::Block block(binder.builder().naming(), query.hints, source);
   Relation rows = binder.bind_values(*values, nullptr, targets);
   if (rows.outputs.size() <= indexes.size()) {
     rows.node = with_defaults(rows.node, *values, table, indexes, binder.builder());
@@ -83,7 +84,7 @@ Plan bind_insert(const ast::Insert& insert, const BindContext& context) {
       std::iota(indexes.begin(), indexes.end(), 0);
     }
     QueryBinder binder(context);
-    const Relation rows = bind_inserted_rows(binder, *insert.query, table, indexes);
+    const Relation rows = bind_inserted_rows(binder, *insert.query, context.source, table, indexes);
     const size_t width = rows.outputs.size();
     if (width > indexes.size() || width < insert.columns.size()) {
       fail_binding(insert.query->position, "INSERT has {} values for {} columns", width,

@@ -144,9 +144,13 @@ bool StatementGrammar::constraint(ast::CreateTable& table, ast::ColumnDeclaratio
 
 ast::CreateView StatementGrammar::create_view(ast::Creation creation) {
   ast::CreateView view{std::move(creation), optional_name_list()};
+  // The view keeps only the text of its query, with any hint comment right before it.
+  refuse_stray_hints();
   expect("as");
-  view.start = position();
+  const Position after_as = end_of_previous();
+  const Position first_token = position();
   view.query = query();
+  view.start = view.query->hints.empty() ? first_token : after_as;
   view.end = position();
   return view;
 }

@@ -37,6 +37,7 @@ ast::QueryPtr Grammar::query_in_parentheses() {
 }
 
 ast::QueryPtr Grammar::query() {
+  const Position start = with_clauses_.empty() ? start_of_statement() : end_of_previous();
   std::vector<ast::CommonTable> with;
   with_clauses_.push_back(&with);
   if (accept("with")) {
@@ -60,6 +61,7 @@ ast::QueryPtr Grammar::query() {
     query->with = std::move(with);
   }
   with_clauses_.pop_back();
+  take_hints(start, query->hints);
   return query;
 }
 
@@ -72,6 +74,7 @@ void Grammar::common_table(std::vector<ast::CommonTable>& with, bool recursive) 
   } else if (accept("not", "materialized")) {
     table.materialized = false;
   }
+  const size_t hints_before = hints_taken();
   if (recursive) {
     with.push_back(std::move(table));
     with.back().query = query_in_parentheses();
@@ -79,6 +82,7 @@ void Grammar::common_table(std::vector<ast::CommonTable>& with, bool recursive) 
     table.query = query_in_parentheses();
     with.push_back(std::move(table));
   }
+  with.back().has_hints = hints_taken() > hints_before;
 }
 
 // INTERSECT binds tighter than UNION and EXCEPT.
@@ -134,6 +138,7 @@ ast::QueryPtr Grammar::simple_query() {
   } else {
     fail_expected("a query", {"select", "values"});
   }
+  take_hints(query->position, query->hints);
   return query;
 }
 

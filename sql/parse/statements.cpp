@@ -22,6 +22,7 @@ std::vector<ast::Statement> StatementGrammar::script() {
       fail_expected("the end of the statement", {"from", "where", "group", "having", "order"});
     }
   }
+  refuse_stray_hints();
   return statements;
 }
 

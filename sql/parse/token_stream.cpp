@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "sql/parse/hint_grammar.h"
 #include "sql/quoting.h"
 
 namespace crosswind::sql {
@@ -50,11 +51,17 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
-TokenStream::TokenStream(std::string_view source)
-    : folded_(lower_case(source)),
-      tokens_(tokenize(source)),
-      closing_(tokens_.size(), tokens_.size() - 1) {
+TokenStream::TokenStream(std::string_view source, Position offset)
+    : folded_(lower_case(source)), offset_(offset), tokens_(tokenize(source)) {
   check_statement_sizes(tokens_);
+  const auto is_hint = [](const Token& token) { return token.kind == TokenKind::Hint; };
+  for (const Token& token : tokens_) {
+    if (is_hint(token)) {
+      hint_comments_.emplace(offset + token.position, token.text);
+    }
+  }
+  std::erase_if(tokens_, is_hint);
+  closing_.resize(tokens_.size(), tokens_.size() - 1);
   std::vector<size_t> open;
   for (size_t i = 0; i < tokens_.size(); ++i) {
     if (tokens_[i].text == "(") {
@@ -63,6 +70,33 @@ TokenStream::TokenStream(std::string_view source)
       closing_[open.back()] = i;
       open.pop_back();
     }
+  }
+}
+
+Position TokenStream::end_of_previous() const {
+  return offset_ + (next_ == 0 ? 0 : tokens_[next_ - 1].position + tokens_[next_ - 1].text.size());
+}
+
+Position TokenStream::start_of_statement() const {
+  size_t first = next_;
+  while (first > 0 && tokens_[first - 1].text != ";") {
+    --first;
+  }
+  return offset_ + (first == 0 ? 0 : tokens_[first - 1].position + 1);
+}
+
+void TokenStream::take_hints(Position from, std::vector<Hint>& hints) {
+  auto comment = hint_comments_.lower_bound(from);
+  for (; comment != hint_comments_.end() && comment->first < position(); ++hints_taken_) {
+    std::ranges::move(parse_hints(comment->second, comment->first), std::back_inserter(hints));
+    comment = hint_comments_.erase(comment);
+  }
+}
+
+void TokenStream::refuse_stray_hints() const {
+  if (!hint_comments_.empty() && hint_comments_.begin()->first < position()) {
+    throw ErrorAt(hint_comments_.begin()->first, ErrorKind::Directive,
+                  "this hint comment belongs to no query");
   }
 }
 

@@ -3,6 +3,7 @@
 // A `key` is a keyword in lower case or a symbol. It never matches a quoted name or a string.
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,7 +17,8 @@ std::string lower_case(std::string_view text);
 
 class TokenStream {
  public:
-  explicit TokenStream(std::string_view source);
+  // `offset` is where the text begins in the source that positions refer to.
+  explicit TokenStream(std::string_view source, Position offset = 0);
 
  protected:
   // Past the last token is End.
@@ -24,7 +26,10 @@ class TokenStream {
     return tokens_[std::min(next_ + ahead, tokens_.size() - 1)];
   }
   const Token& advance() { return tokens_[next_++]; }
-  Position position() const { return peek().position; }
+  Position position() const { return offset_ + peek().position; }
+  Position end_of_previous() const;
+  // Just past the last semicolon.
+  Position start_of_statement() const;
   // Of a word or a symbol; otherwise empty.
   std::string_view key(size_t ahead = 0) const {
     const Token& token = peek(ahead);
@@ -51,6 +56,13 @@ class TokenStream {
   void refuse(std::string_view unsupported, std::string_view feature) const;
   [[noreturn]] void fail_expected(std::string_view expected,
                                   const std::vector<std::string>& candidates = {}) const;
+
+  // Hint comments are not among the tokens. This appends the hints of those that lie between
+  // `from` and the next token, and that no query has taken yet.
+  void take_hints(Position from, std::vector<Hint>& hints);
+  // Fails if any before the next token is left.
+  void refuse_stray_hints() const;
+  size_t hints_taken() const { return hints_taken_; }
 
   ast::Name name();
   // After AS or a dot, a reserved word is a name too.
@@ -94,7 +106,10 @@ class TokenStream {
 
  private:
   std::string folded_;  // The source in lower case.
+  Position offset_;
   std::vector<Token> tokens_;
+  std::map<Position, std::string_view> hint_comments_;
+  size_t hints_taken_ = 0;
   std::vector<size_t> closing_;
   size_t next_ = 0;
   size_t depth_ = 0;

@@ -1,4 +1,6 @@
 // INSERT, UPDATE, DELETE, TRUNCATE and COPY.
+#include <algorithm>
+
 #include "sql/parse/statement_grammar.h"
 
 namespace crosswind::sql {
@@ -48,12 +50,16 @@ ast::Statement StatementGrammar::write() {
   ast::Statement statement = accept("insert") ? ast::Statement(insert()) : change();
   refuse("returning", "RETURNING clauses");
   with_clauses_.pop_back();
+  take_hints(start_of_statement(), with.hints);
   if (auto* change = std::get_if<ast::Change>(&statement)) {
     change->with = std::move(with);
   } else if (!with.with.empty()) {
     ast::QueryPtr& rows = std::get<ast::Insert>(statement).query;
     with.body.emplace<ast::SetOperation>().operands.push_back(std::move(rows));
     rows = std::make_unique<ast::Query>(std::move(with));
+  } else {
+    std::ranges::move(with.hints,
+                      std::back_inserter(std::get<ast::Insert>(statement).query->hints));
   }
   return statement;
 }

@@ -26,8 +26,8 @@ AMOUNTS = {
     "network_latency": ["none", "none", "none", "1ms"],
 }
 
-# Where queries run is the user's choice.
-NEVER_DRAWN = {"workers", "scheduler"}
+# Where queries run is the user's choice, and hints are made for each query.
+NEVER_DRAWN = {"workers", "scheduler", "hints"}
 NEED_WORKERS = {
     *"redistribution heavy_keys work_stealing".split(),
     *"compression network_bandwidth network_latency".split(),
