@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "optimizer/hints/hint_text.h"
 #include "plan/plan.h"
 
 namespace crosswind {
@@ -45,8 +46,10 @@ Json to_json(const Search& search) {
     }
     joins.push_back(std::move(join));
   }
-  return {{"planner", search.planner}, {"cost", search.cost},       {"time_ms", search.time_ms},
-          {"relations", relations},    {"grouped", search.grouped}, {"joins", joins}};
+  return {{"planner", search.planner},        {"cost", search.cost},
+          {"time_ms", search.time_ms},        {"relations", relations},
+          {"grouped", search.grouped},        {"joins", joins},
+          {"tree_hints", tree_hints(search)}, {"row_hints", row_hints(search)}};
 }
 
 // Each ends in a line break.
@@ -184,6 +187,9 @@ Json planning_to_json(const OptimizerProfile& profile) {
             {"counters", profile.counters},
             {"fallbacks", profile.fallbacks},
             {"search_ms", profile.search_ms}};
+  if (!profile.hints.empty()) {
+    json["hints"] = profile.hints;
+  }
   for (const OptimizerProfile::Pass& pass : profile.passes) {
     json["passes"].push_back(
         {{"name", pass.name}, {"time_ms", pass.time_ms}, {"changed", pass.changed}});
@@ -207,6 +213,9 @@ std::string trace_to_text(const OptimizerProfile& profile) {
 
 std::string effort_to_text(const OptimizerProfile& profile) {
   std::string text;
+  if (!profile.hints.empty()) {
+    text += fmt::format("Hints obeyed: {}\n", listed(profile.hints));
+  }
   for (const std::string& fallback : profile.fallbacks) {
     text += fmt::format("Fallback: {}\n", fallback);
   }

@@ -5,7 +5,9 @@
 #include "core/error.h"
 #include "optimizer/distribute/distribute.h"
 #include "optimizer/estimate/method.h"
+#include "optimizer/graph/relation_names.h"
 #include "optimizer/groupings.h"
+#include "optimizer/hints/attempts.h"
 #include "optimizer/planner.h"
 #include "optimizer/prune/prune.h"
 #include "optimizer/rewrite/rewrite_order.h"
@@ -28,11 +30,13 @@ constexpr bool kVerify = true;
 
 class Optimizer {
  public:
-  Optimizer(Plan& plan, QueryContext& query, OptimizerProfile& profile, const PlanningAids& aids)
+  Optimizer(Plan& plan, QueryContext& query, OptimizerProfile& profile, const PlanningAids& aids,
+            Attempt attempt = {})
       : plan_(plan),
         query_(query),
         profile_(profile),
         aids_(aids),
+        attempt_(std::move(attempt)),
         context_(plan, {query, aids.estimation, profile}) {}
 
   void rewrite() {
@@ -48,19 +52,27 @@ class Optimizer {
     run("answer_from_metadata",
         [&] { profile_.answered_from_metadata = answer_from_metadata(plan_, query_); });
     run("prune_partitions", [&] { prune_partitions(plan_, query_); });
+    number_copies(plan_);
+    const Steering steering(plan_, attempt_.hints);
     stage_ = PlanStage::Physical;
-    run("plan_joins", [&] { plan_joins(plan_, context_.estimator, *model_, query_, profile_); });
+    run("plan_joins",
+        [&] { plan_joins(plan_, context_.estimator, *model_, query_, profile_, steering); });
     run(rewrite::Stage::Physical);
     run("place_join_filters", [&] {
-      place_join_filters(plan_, context_.estimator, query_.settings());
+      place_join_filters(plan_, context_.estimator, query_.settings(),
+                         steering.filters(plan_, query_.settings()));
       verify_work_of(kSip.chosen(query_.settings()), true);
     });
     run("settle_partitions", [&] { settle_partitions(plan_, query_); });
     if (plan_.workers > 0) {
       run("distribute", [&] { distribute(plan_, context_.estimator, query_.settings()); });
     }
-    run("choose_groupings",
-        [&] { choose_groupings(plan_, context_.estimator, *model_, query_.settings(), profile_); });
+    run("choose_groupings", [&] {
+      steering.force_groupings([&](const ForcedGrouping& forced) {
+        choose_groupings(plan_, context_.estimator, *model_, query_.settings(), forced);
+      });
+    });
+    profile_.hints = steering.check_obeyed(plan_);
   }
 
  private:
@@ -95,6 +107,9 @@ class Optimizer {
   }
 
   void run(std::string_view name, const std::function<void()>& pass) {
+    if (attempt_.skipped.contains(name)) {
+      return;
+    }
     query_.check_cancelled();
     const NodePtr root = plan_.root;
     const std::vector<NodePtr> shared = plan_.shared;
@@ -122,6 +137,7 @@ class Optimizer {
   QueryContext& query_;
   OptimizerProfile& profile_;
   const PlanningAids& aids_;
+  const Attempt attempt_;
   rewrite::Context context_;
   const std::unique_ptr<CostModel> model_ = make_cost_model(query_.settings());
   PlanStage stage_ = PlanStage::Logical;
@@ -140,9 +156,12 @@ Plan optimize(Plan plan, QueryContext& context, OptimizerProfile& profile,
   if (recording != nullptr) {
     recording->begin();
   }
-  Optimizer optimizer(plan, context, profile, aids);
-  optimizer.rewrite();
-  optimizer.make_physical();
+  plan = optimize_for_hints(std::move(plan), profile, [&](Plan tried, const Attempt& attempt) {
+    Optimizer optimizer(tried, context, profile, aids, attempt);
+    optimizer.rewrite();
+    optimizer.make_physical();
+    return tried;
+  });
   if (recording != nullptr) {
     recording->review(plan, profile.fallbacks);
   }
@@ -160,7 +179,7 @@ std::vector<const Setting*> optimizer_settings() {
   for (const auto& part : {search_settings(),
                            estimation_settings(),
                            {&kPushdown, &kSip, &kSipCosting, &rewrite::kDisabledRewrites,
-                            &kRedistribution, &kHeavyKeys, &kTrace}}) {
+                            &kRedistribution, &kHeavyKeys, &kHints, &kTrace}}) {
     settings.insert(settings.end(), part.begin(), part.end());
   }
   return settings;

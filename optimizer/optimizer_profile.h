@@ -58,6 +58,7 @@ struct OptimizerProfile {
   std::vector<Pass> passes;
   std::map<std::string, uint64_t> counters;  // Such as the pairs that the search tried.
   std::vector<std::string> fallbacks;        // Searches that ran out of budget, and the like.
+  std::vector<std::string> hints;            // As written. All have been obeyed.
   double search_ms = 0;
   std::vector<Search> searches;     // If they are traced.
   std::vector<Grouping> groupings;  // Likewise.

@@ -56,12 +56,13 @@ double saving_by_streaming(Aggregate grouping, const SearchSpace& space) {
 class Planner {
  public:
   Planner(Plan& plan, Estimator& estimator, const CostModel& model, QueryContext& context,
-          OptimizerProfile& profile)
+          OptimizerProfile& profile, const Steering& steering)
       : plan_(plan),
         estimator_(estimator),
         model_(model),
         context_(context),
         profile_(profile),
+        steering_(steering),
         policy_(pushdown_policy(context.settings())),
         is_planned_(plan.shared.size()),
         runs_alone_(plan.workers <= 1) {}
@@ -94,7 +95,7 @@ class Planner {
       inputs.push_back(plan(input, read));
     }
     runs_alone_ = was_alone;
-    return estimator_.make_estimated(node->op, std::move(inputs));
+    return steering_.with_rows(estimator_.make_estimated(node->op, std::move(inputs)));
   }
 
   // Before its first reader, whose estimate rests on it.
@@ -178,9 +179,10 @@ class Planner {
 
   std::unique_ptr<Ordering> order(const NodePtr& tree, const ColumnSet& read,
                                   const OperatorStack& above) {
-    auto ordering =
-        std::make_unique<Ordering>(build_join_graph(tree), read, estimator_, model_, context_);
+    auto ordering = std::make_unique<Ordering>(
+        steering_.with_cross_products(build_join_graph(tree)), read, estimator_, model_, context_);
     SearchSpace& space = ordering->space;
+    steering_.override_rows(space.graph, ordering->estimates);
     configure(space, profile_.counters["join_graphs"]);
     if (runs_alone_) {
       seek_orders(space, above.empty() ? nullptr : std::get_if<Aggregate>(&above.back()));
@@ -189,6 +191,7 @@ class Planner {
                                   placed_relations(space.graph),
                                   NetworkCost(plan_.workers, context_.settings()));
     }
+    steering_.direct(space);
     ordering->found = search_joins(space, profile_);
     if (!ordering->found.plans.contains(space.graph.all())) {
       throw Error(ErrorKind::Setting,
@@ -219,6 +222,7 @@ class Planner {
   PlanAnalysis analysis_{plan_};
   QueryContext& context_;
   OptimizerProfile& profile_;
+  const Steering& steering_;
   const PushdownPolicy& policy_;
   std::vector<bool> is_planned_;  // For each shared sub-plan.
   bool runs_alone_;               // What is being planned runs in one process, as a recursion does.
@@ -227,8 +231,8 @@ class Planner {
 }  // namespace
 
 void plan_joins(Plan& plan, Estimator& estimator, const CostModel& model, QueryContext& context,
-                OptimizerProfile& profile) {
-  Planner(plan, estimator, model, context, profile).run();
+                OptimizerProfile& profile, const Steering& steering) {
+  Planner(plan, estimator, model, context, profile, steering).run();
 }
 
 }  // namespace crosswind

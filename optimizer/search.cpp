@@ -7,6 +7,7 @@
 #include "optimizer/bottomup/linearized.h"
 #include "optimizer/cost/cost_constants.h"
 #include "optimizer/cost/techniques.h"
+#include "optimizer/hints/directed_search.h"
 #include "optimizer/search_trace.h"
 #include "optimizer/topdown/cascades.h"
 #include "optimizer/topdown/rules.h"
@@ -122,6 +123,13 @@ SearchResult search_joins(SearchSpace& space, OptimizerProfile& profile) {
         fmt::format("no left-deep tree was found for a join of {} relations, so it is bushy",
                     space.graph.relations.size()));
     found = search_within_budget(space, profile);
+  }
+  if (!found.plans.contains(all) && !assumes_grouping && !space.directives.empty()) {
+    profile.fallbacks.push_back(
+        fmt::format("{} found no plan that obeys the hints for a join of {} relations, so another "
+                    "search did",
+                    found.planner, all.size()));
+    found = {hints::search_for_any_plan(space), "directed"};
   }
   const double saving = assumes_grouping ? 0 : settle(space, found.plans);
   const Strategy<Search>& planner = kPlanner.chosen(settings);

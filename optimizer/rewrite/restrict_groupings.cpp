@@ -98,11 +98,14 @@ class Restriction {
     }
     restricted_keys_.insert(key.id);
     const Renamed copy = duplicate(best.scan, context_.plan.names);
+    Scan scan = *copy.node->as<Scan>();
+    scan.label = nullptr;  // No hint is about this one.
     PhysicalJoin semi{.kind = JoinKind::Semi,
                       .keys = {{make_column(key), make_column(copy.columns(best.column))}}};
     return with_grouped_input(
         node, grouping,
-        make_node(std::move(semi), {input, copy.node}, {kept_share * input->estimate.rows}));
+        make_node(std::move(semi), {input, with_operator(copy.node, std::move(scan))},
+                  {kept_share * input->estimate.rows}));
   }
 
   // Looks for the scan with the fewest values, following the equalities of the joins on the way.
