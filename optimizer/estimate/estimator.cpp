@@ -7,6 +7,7 @@
 
 #include "optimizer/estimate/filter_estimator.h"
 #include "optimizer/estimate/join_estimate.h"
+#include "optimizer/estimate/recorded_estimates.h"
 #include "plan/pruning.h"
 
 namespace crosswind {
@@ -293,10 +294,13 @@ struct Estimator::Parts {
   Revision revision;
   Statistics statistics;
   FilterEstimator filters{statistics, revision};
+  std::unique_ptr<RecordedEstimates> recorded;
 };
 
 Estimator::Estimator(const Plan& plan, const EstimationContext& context)
-    : plan_(plan), parts_(std::make_unique<Parts>(Revision(context), context.aids)) {}
+    : plan_(plan), parts_(std::make_unique<Parts>(Revision(context), context.aids)) {
+  parts_->recorded = RecordedEstimates::of(plan, context.query.settings());
+}
 
 Estimator::Estimator(const Plan& plan)
     : plan_(plan), parts_(std::make_unique<Parts>(Revision(), EstimationAids())) {}
@@ -307,6 +311,8 @@ FilterEstimator& Estimator::filters() { return parts_->filters; }
 
 const Revision& Estimator::revision() const { return parts_->revision; }
 
+RecordedEstimates* Estimator::recorded() const { return parts_->recorded.get(); }
+
 const RelationEstimate& Estimator::estimate(const NodePtr& node) {
   if (const auto known = estimates_.find(node); known != estimates_.end()) {
     return known->second;
@@ -315,6 +321,9 @@ const RelationEstimate& Estimator::estimate(const NodePtr& node) {
       std::visit(Derivation(*node, plan_, *this, parts_->statistics), node->op);
   derived.set_rows(derived.rows);
   derived.resize(revised_rows(node, derived));
+  if (recorded() != nullptr) {
+    recorded()->settle(node, derived);
+  }
   return estimates_.emplace(node, std::move(derived)).first->second;
 }
 

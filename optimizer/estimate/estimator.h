@@ -15,6 +15,7 @@ namespace crosswind {
 
 struct EstimationContext;
 class FilterEstimator;
+class RecordedEstimates;
 class Revision;
 
 class Estimator {
@@ -39,6 +40,8 @@ class Estimator {
   const Plan& plan() const { return plan_; }
   FilterEstimator& filters();
   const Revision& revision() const;
+  // Null unless a bundle is being made or used.
+  RecordedEstimates* recorded() const;
 
  private:
   struct Parts;

@@ -8,6 +8,7 @@
 
 #include "optimizer/estimate/filter_estimator.h"
 #include "optimizer/estimate/key_selectivity.h"
+#include "optimizer/estimate/recorded_estimates.h"
 #include "optimizer/estimate/sampled_join.h"
 
 namespace crosswind {
@@ -32,6 +33,7 @@ SetEstimator::SetEstimator(const JoinGraph& graph, Estimator& estimator)
     : graph_(graph),
       plan_(estimator.plan()),
       revision_(estimator.revision().revises_sets() ? &estimator.revision() : nullptr),
+      recorded_(estimator.recorded()),
       paired_(graph.relations.size()),
       pair_logarithms_(paired_.size() * paired_.size()) {
   for (const auto& [node, filters] : graph.relations) {
@@ -47,6 +49,9 @@ SetEstimator::SetEstimator(const JoinGraph& graph, Estimator& estimator)
     }
     terms_.push_back(product.values_of(expression));
   }
+  if (recorded_ != nullptr) {
+    recorded_graph_ = recorded_->settle_terms(graph, nodes_, terms_);
+  }
   add_classes();
   add_corrections();
   add_sampled_corrections();
@@ -57,6 +62,9 @@ SetEstimator::SetEstimator(const JoinGraph& graph, Estimator& estimator)
 
 double SetEstimator::rows(const RelationSet& set) {
   double rows = answer(set);
+  if (recorded_ != nullptr) {
+    rows = recorded_->set_rows(recorded_graph_, set, rows);
+  }
   for (const Factor& factor : overrides_) {
     rows *= set.contains_all(factor.needs) ? std::exp(factor.logarithm) : 1;
   }
@@ -162,6 +170,9 @@ double SetEstimator::equality(TermId a, TermId b) {
   const auto [entry, is_new] = equalities_.emplace(uint64_t{high} << 32 | low, 0.0);
   if (is_new) {
     entry->second = equality_selectivity(terms_[low], terms_[high]);
+    if (recorded_ != nullptr) {
+      entry->second = recorded_->equality(recorded_graph_, low, high, entry->second);
+    }
   }
   return entry->second;
 }

@@ -13,6 +13,7 @@
 #include "optimizer/estimate/join_estimate.h"
 #include "optimizer/graph/join_graph.h"
 #include "plan/column_set.h"
+#include "plan/digest.h"
 
 namespace crosswind {
 
@@ -76,6 +77,8 @@ class SetEstimator {
   const JoinGraph& graph_;
   const Plan& plan_;
   const Revision* revision_;  // Null if every guess stands.
+  RecordedEstimates* recorded_;
+  Digest recorded_graph_ = 0;
   std::vector<NodePtr> nodes_;
   std::vector<RelationEstimate> relations_;
   std::vector<double> row_logarithms_;
