@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "optimizer/estimate/key_selectivity.h"
+#include "optimizer/estimate/recorded_estimates.h"
 
 namespace crosswind {
 namespace {
@@ -101,15 +102,18 @@ double Placement::passing(const NodePtr& rows, double share, const ExprList& key
   }
   kept.thin(share);
   const RelationEstimate& target = estimator_.estimate(scan);
+  const auto settled = [&, recorded = estimator_.recorded()](double passes) {
+    return recorded ? recorded->passing(rows, share, keys, scan, columns, passes) : passes;
+  };
   if (keys.size() == 1) {
-    return kept.columns[0].distinct *
-           equality_selectivity(kept.columns[0], *target.find(columns[0].id));
+    return settled(kept.columns[0].distinct *
+                   equality_selectivity(kept.columns[0], *target.find(columns[0].id)));
   }
   std::vector<KeyPair> pairs;
   for (size_t i = 0; i < keys.size(); ++i) {
     pairs.push_back({kept.columns[i], *target.find(columns[i].id)});
   }
-  return kept.distinct(kept.columns) * key_selectivity(pairs);
+  return settled(kept.distinct(kept.columns) * key_selectivity(pairs));
 }
 
 // Nothing moves in one process, nor within a recursion.
