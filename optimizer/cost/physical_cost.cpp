@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "optimizer/cost/cost_constants.h"
+#include "optimizer/estimate/recorded_estimates.h"
 #include "optimizer/sideways/join_filters.h"
 #include "optimizer/sideways/legality.h"
 
@@ -20,8 +21,9 @@ double miss_share(double bytes) {
 }
 
 // The bits of a bitmap with one for each possible key.
-double span_of(const ColumnEstimate& key) {
-  return key.range ? static_cast<double>(key.range->span()) + 1 : kMostRows;
+double span_of(const ColumnEstimate& key, Recording* recording) {
+  const double span = key.range ? static_cast<double>(key.range->span()) + 1 : kMostRows;
+  return recording != nullptr ? settled_span(*recording, key, span) : span;
 }
 
 bool is_dense(double span, double keys) { return span <= std::max(kLargestDenseSpan, 128 * keys); }
@@ -58,7 +60,7 @@ TermId narrowest(const JoinSizes& sizes, const JoinStep::Key& key, TermId own,
   return own;
 }
 
-Keys keys_of(const SizedJoin& join, Side side, const CostConstants& ns) {
+Keys keys_of(const SizedJoin& join, Side side, const CostConstants& ns, Recording* recording) {
   const JoinStep& step = join.step;
   const JoinGraph& graph = join.sizes.graph;
   SetEstimator& estimates = join.sizes.estimates;
@@ -76,7 +78,7 @@ Keys keys_of(const SizedJoin& join, Side side, const CostConstants& ns) {
     const double selectivity = estimates.equality(built, probed);
     const double distinct =
         std::min(estimates.distinct(narrowest(join.sizes, key, built, set), set), build.rows);
-    const double span = span_of(estimates.term(built));
+    const double span = span_of(estimates.term(built), recording);
     keys.selectivity *= selectivity;
     keys.distinct = std::min(keys.distinct * distinct, build.rows);
     keys.span = std::min(keys.span * span, kMostRows);
@@ -193,14 +195,15 @@ class JoinCost {
 
 class PhysicalCost : public CostModel {
  public:
-  explicit PhysicalCost(const CostConstants& ns) : ns_(ns) {}
+  explicit PhysicalCost(const Settings& settings)
+      : ns_(CostConstants::of(settings)), recording_(recording_of(settings)) {}
 
   void price(const SizedJoin& join, std::span<LocalJoin> ways) const override {
     std::array<std::optional<Keys>, 2> by_side;
     for (LocalJoin& way : ways) {
       const Side side = way.technique.build;
       std::optional<Keys>& known = by_side[input_of(side)];
-      Keys keys = known ? *known : known.emplace(keys_of(join, side, ns_));
+      Keys keys = known ? *known : known.emplace(keys_of(join, side, ns_, recording_));
       if (way.technique.algorithm == JoinAlgorithm::NestedLoops && !join.step.keys.empty()) {
         // Were it trusted that one row is built, a wrong guess would make the join quadratic.
         keys = {.duplicates = true};
@@ -234,6 +237,7 @@ class PhysicalCost : public CostModel {
 
  private:
   const CostConstants ns_;
+  Recording* recording_;
   const double least_build_ = std::min(ns_.build, ns_.build_key_only);
   const double least_probe_ = std::min({ns_.exact_filter, ns_.bloom_filter, ns_.probe});
 };
@@ -253,7 +257,7 @@ double PhysicalCost::grouping(const Aggregate& aggregate, const RelationEstimate
     const bool is_text = column.type == kVarchar;
     const bool is_coded = is_text && key.domain <= kMostCoded;
     cost += is_text && !is_coded ? ns_.group_string : ns_.group_cell;
-    span = std::min(span * (is_coded ? key.domain : span_of(key)), kMostRows);
+    span = std::min(span * (is_coded ? key.domain : span_of(key, recording_)), kMostRows);
   }
   const auto cells = static_cast<double>(aggregate.keys.size() + aggregate.outputs.size());
   const double misses = miss_share(groups * 8 * cells);
@@ -279,7 +283,7 @@ double PhysicalCost::grouping(const Aggregate& aggregate, const RelationEstimate
 }  // namespace
 
 std::unique_ptr<CostModel> make_physical_cost(const Settings& settings) {
-  return std::make_unique<PhysicalCost>(CostConstants::of(settings));
+  return std::make_unique<PhysicalCost>(settings);
 }
 
 }  // namespace crosswind

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "optimizer/estimate/recorded_estimates.h"
 #include "optimizer/estimate/statistics.h"
 
 namespace crosswind {
@@ -59,7 +60,11 @@ HeavyKeys::HeavyKeys(const ExprList& keys, const NodePtr& rows, double worker_sh
     return;
   }
   for (const ExprPtr& key : keys) {
-    Heavy heavy = heavy_values(estimator.estimate(rows).values_of(key), worker_share, has_nulls);
+    const ColumnEstimate column = estimator.estimate(rows).values_of(key);
+    Heavy heavy = heavy_values(column, worker_share, has_nulls);
+    if (RecordedEstimates* recorded = estimator.recorded()) {
+      recorded->settle_frequent(column, worker_share, has_nulls, heavy.values, heavy.share);
+    }
     if (heavy.share == 0 || heavy.values[0].type() != key->type) {
       values_.clear();
       return;
