@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "core/error.h"
 #include "optimizer/cost/techniques.h"
@@ -20,28 +21,23 @@ constexpr double kLongestMeanRun = 4096;
 
 class GroupingChoice {
  public:
-  GroupingChoice(const NodePtr& node, const ColumnNames& names, Estimator& estimator,
+  GroupingChoice(const NodePtr& node, Estimator& estimator, const CostModel& model,
                  PlanAnalysis& analysis)
       : node_(node),
         aggregate_(*node->as<Aggregate>()),
         input_(node->inputs[0]),
-        names_(names),
         estimator_(estimator),
+        model_(model),
         analysis_(analysis) {}
 
-  NodePtr forced(GroupingAlgorithm algorithm) {
+  void require(GroupingAlgorithm algorithm) {
     if (const std::optional<std::string_view> reason = obstacle_to(algorithm)) {
-      std::vector<std::string_view> keys;
-      for (const ColumnRef key : aggregate_.keys) {
-        keys.emplace_back(names_[key.id]);
-      }
       throw Error(ErrorKind::Directive, "the grouping by ({}) cannot be a {}: {}",
-                  fmt::join(keys, ", "), to_string(algorithm), *reason);
+                  fmt::join(key_names(), ", "), to_string(algorithm), *reason);
     }
-    return made_with(algorithm);
   }
 
-  NodePtr cheapest(const CostModel& model, const Settings& settings) {
+  GroupingAlgorithm cheapest(const Settings& settings) {
     const auto is_allowed = [&](GroupingAlgorithm algorithm) {
       return !settings.lists(kDisabledAlgorithms, to_string(algorithm)) && !obstacle_to(algorithm);
     };
@@ -52,16 +48,40 @@ class GroupingChoice {
     }
     std::ranges::copy_if(std::array{Hash, GroupJoin}, std::back_inserter(candidates), is_allowed);
     if (candidates.size() <= 1) {
-      return made_with(!candidates.empty()     ? candidates[0]
-                       : is_allowed(Streaming) ? Streaming
-                                               : Hash);
+      return !candidates.empty() ? candidates[0] : is_allowed(Streaming) ? Streaming : Hash;
     }
-    return made_with(std::ranges::min(candidates, {}, [&](GroupingAlgorithm algorithm) {
-      return cost_per_row(algorithm, model);
-    }));
+    return std::ranges::min(candidates, {}, [&](GroupingAlgorithm one) { return cost_of(one); });
+  }
+
+  OptimizerProfile::Grouping trace(GroupingAlgorithm chosen) {
+    OptimizerProfile::Grouping traced{key_names(), {{chosen, cost_of(chosen)}}};
+    for (const GroupingAlgorithm other : {Hash, Streaming, GroupJoin}) {
+      if (other != chosen && !obstacle_to(other)) {
+        traced.costs.emplace_back(other, cost_of(other));
+      }
+    }
+    return traced;
+  }
+
+  NodePtr made_with(GroupingAlgorithm algorithm) {
+    if (algorithm == Hash) {
+      return node_;
+    }
+    Aggregate aggregate = aggregate_;
+    aggregate.algorithm = algorithm;
+    const NodePtr input = algorithm == Streaming ? in_order_of(aggregate.keys) : input_;
+    return make_node(std::move(aggregate), {input}, node_->estimate, node_->spread);
   }
 
  private:
+  std::vector<std::string> key_names() const {
+    std::vector<std::string> names;
+    for (const ColumnRef key : aggregate_.keys) {
+      names.push_back(estimator_.plan().names[key.id]);
+    }
+    return names;
+  }
+
   std::optional<std::string_view> obstacle_to(GroupingAlgorithm algorithm) {
     if (algorithm != Hash && aggregate_.keys.empty()) {
       return "it has no keys";
@@ -78,7 +98,7 @@ class GroupingChoice {
   }
 
   // A group-join has a place for each built row, matched or not, and accumulates less.
-  double cost_per_row(GroupingAlgorithm algorithm, const CostModel& model) {
+  double cost_of(GroupingAlgorithm algorithm) {
     Aggregate priced = aggregate_;
     priced.algorithm = algorithm;
     double groups = node_->estimate.rows;
@@ -87,17 +107,11 @@ class GroupingChoice {
       priced.outputs = std::move(parts.accumulated);
       groups = parts.built.estimate.rows;
     }
-    return model.grouping(priced, estimator_.estimate(input_), groups);
-  }
-
-  NodePtr made_with(GroupingAlgorithm algorithm) {
-    if (algorithm == Hash) {
-      return node_;
-    }
-    Aggregate aggregate = aggregate_;
-    aggregate.algorithm = algorithm;
-    const NodePtr input = algorithm == Streaming ? in_order_of(aggregate.keys) : input_;
-    return make_node(std::move(aggregate), {input}, node_->estimate, node_->spread);
+    const RelationEstimate& input = estimator_.estimate(input_);
+    const bool sorts = algorithm == Streaming && !ascending_key(kAnyRun);
+    const auto width = static_cast<double>(columns_read(node_->op).size());
+    return input.rows * model_.grouping(priced, input, groups) +
+           (sorts && model_.is_time() ? model_.sort(input.rows, width) : 0);
   }
 
   // Puts first the key that the rows are to ascend on. Each worker sorts its own rows.
@@ -121,23 +135,31 @@ class GroupingChoice {
   const NodePtr& node_;
   const Aggregate& aggregate_;
   const NodePtr& input_;
-  const ColumnNames& names_;
   Estimator& estimator_;
+  const CostModel& model_;
   PlanAnalysis& analysis_;
 };
 
 }  // namespace
 
 void choose_groupings(Plan& plan, Estimator& estimator, const CostModel& model,
-                      const Settings& settings, const ForcedGrouping& forced) {
+                      const Settings& settings, OptimizerProfile& profile,
+                      const ForcedGrouping& forced) {
   PlanAnalysis analysis(plan);
   rewrite::rewrite_bottom_up(plan, [&](const NodePtr& node) {
     if (node->as<Aggregate>() == nullptr || node->as<Aggregate>()->partial) {
       return node;
     }
-    GroupingChoice choice(node, plan.names, estimator, analysis);
+    GroupingChoice choice(node, estimator, model, analysis);
     const std::optional<GroupingAlgorithm> demanded = forced ? forced(node) : std::nullopt;
-    return demanded ? choice.forced(*demanded) : choice.cheapest(model, settings);
+    if (demanded) {
+      choice.require(*demanded);
+    }
+    const GroupingAlgorithm algorithm = demanded ? *demanded : choice.cheapest(settings);
+    if (settings.lists(kTrace, "searches")) {
+      profile.groupings.push_back(choice.trace(algorithm));
+    }
+    return choice.made_with(algorithm);
   });
 }
 

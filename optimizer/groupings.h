@@ -5,10 +5,12 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "core/settings.h"
 #include "optimizer/cost/cost_model.h"
 #include "optimizer/estimate/estimator.h"
+#include "optimizer/optimizer_profile.h"
 
 namespace crosswind {
 
@@ -19,6 +21,7 @@ using ForcedGrouping = std::function<std::optional<GroupingAlgorithm>(const Node
 // Takes the cheapest that is possible and not in `disabled_algorithms`, and sorts the input if
 // streaming needs that. One that is forced but impossible is a Directive error that says why.
 void choose_groupings(Plan& plan, Estimator& estimator, const CostModel& model,
-                      const Settings& settings, const ForcedGrouping& forced = {});
+                      const Settings& settings, OptimizerProfile& profile,
+                      const ForcedGrouping& forced = {});
 
 }  // namespace crosswind

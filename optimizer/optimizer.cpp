@@ -69,7 +69,7 @@ class Optimizer {
     }
     run("choose_groupings", [&] {
       steering.force_groupings([&](const ForcedGrouping& forced) {
-        choose_groupings(plan_, context_.estimator, *model_, query_.settings(), forced);
+        choose_groupings(plan_, context_.estimator, *model_, query_.settings(), profile_, forced);
       });
     });
     profile_.hints = steering.check_obeyed(plan_);

@@ -7,7 +7,7 @@ from crosswind.answers.reference import compute_reference
 from crosswind.answers.sameness import find_difference
 from crosswind.duckdb_connection import connect_duckdb
 
-# `wide` ascends in both tables, and spans more than 2^63. `sale` has more rows than one task copies.
+# `wide` ascends in both tables, and spans over 2^63. `sale` has more rows than one task copies.
 TABLES = {
     "item": (
         "id int primary key, wide bigint, maybe int, kind int, name varchar",
