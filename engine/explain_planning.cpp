@@ -52,6 +52,14 @@ Json to_json(const Search& search) {
           {"tree_hints", tree_hints(search)}, {"row_hints", row_hints(search)}};
 }
 
+Json to_json(const OptimizerProfile::Grouping& grouping) {
+  Json costs = Json::array();
+  for (const auto& [algorithm, cost] : grouping.costs) {
+    costs.push_back({{"algorithm", to_string(algorithm)}, {"cost", cost}});
+  }
+  return {{"keys", grouping.keys}, {"costs", costs}};
+}
+
 // Each ends in a line break.
 std::vector<std::string_view> lines_of(std::string_view text) {
   std::vector<std::string_view> lines;
@@ -102,14 +110,14 @@ std::string listed(const std::vector<std::string>& names) {
   return fmt::format("{}", fmt::join(names, " "));
 }
 
-std::string against(const Option& loser, const Option& winner) {
-  if (std::abs(loser.cost - winner.cost) <= kRounding * winner.cost) {
+std::string against(double loser, double winner) {
+  if (std::abs(loser - winner) <= kRounding * winner) {
     return "tie";
   }
-  const double ratio = loser.cost / winner.cost;
-  return winner.cost == 0 ? ""
-         : ratio >= 2     ? amount(ratio) + "x"
-                          : fmt::format("{:+.1f}%", 100 * (ratio - 1));
+  const double ratio = loser / winner;
+  return winner == 0  ? ""
+         : ratio >= 2 ? amount(ratio) + "x"
+                      : fmt::format("{:+.1f}%", 100 * (ratio - 1));
 }
 
 using Row = std::array<std::string, 6>;
@@ -138,9 +146,9 @@ std::string aligned(const std::vector<Row>& rows) {
   }
   std::string text;
   for (const Row& row : rows) {
-    text +=
-        fmt::format("    {:<{}}  {:>{}}  {:>{}}  {:<{}}  {:<{}}  {}\n", row[0], widths[0], row[1],
-                    widths[1], row[2], widths[2], row[3], widths[3], row[4], widths[4], row[5]);
+    text += fmt::format("    {:<{}}  {:>{}}  {:>{}}  {:<{}}  {:<{}}  {}", row[0], widths[0], row[1],
+                        widths[1], row[2], widths[2], row[3], widths[3], row[4], widths[4], row[5]);
+    text.erase(text.find_last_not_of(' ') + 1) += '\n';
   }
   return text;
 }
@@ -150,7 +158,8 @@ std::string to_text(const OptimizerProfile::ChosenJoin& join) {
   std::vector<Row> rows{{"", "cost", "", "algorithm", "probe", "build"},
                         row_of(winner, "chosen", "")};
   for (const Option& loser : join.losers) {
-    rows.push_back(row_of(loser, loser.is_bound ? "pruned" : "lost", against(loser, winner)));
+    rows.push_back(
+        row_of(loser, loser.is_bound ? "pruned" : "lost", against(loser.cost, winner.cost)));
   }
   const auto is_cheaper = [&](const Option& loser) {
     return !loser.is_bound && loser.cost < winner.cost * (1 - kRounding);
@@ -180,6 +189,17 @@ std::string to_text(const Search& search, size_t number) {
   return text + "\n";
 }
 
+std::string to_text(const OptimizerProfile::Grouping& grouping) {
+  std::vector<Row> rows{{"", "cost", "", "algorithm"}};
+  for (const auto& [algorithm, cost] : grouping.costs) {
+    const bool is_chosen = rows.size() == 1;
+    rows.push_back({is_chosen ? "chosen" : "lost", amount(cost),
+                    is_chosen ? "" : against(cost, grouping.costs[0].second),
+                    std::string(to_string(algorithm))});
+  }
+  return fmt::format("Grouping by {}\n{}\n", fmt::join(grouping.keys, ", "), aligned(rows));
+}
+
 }  // namespace
 
 Json planning_to_json(const OptimizerProfile& profile) {
@@ -200,6 +220,9 @@ Json planning_to_json(const OptimizerProfile& profile) {
   for (const Search& search : profile.searches) {
     json["searches"].push_back(to_json(search));
   }
+  for (const OptimizerProfile::Grouping& grouping : profile.groupings) {
+    json["groupings"].push_back(to_json(grouping));
+  }
   return json;
 }
 
@@ -207,6 +230,9 @@ std::string trace_to_text(const OptimizerProfile& profile) {
   std::string text = rewrites_to_text(profile);
   for (size_t i = 0; i < profile.searches.size(); ++i) {
     text += to_text(profile.searches[i], i + 1);
+  }
+  for (const OptimizerProfile::Grouping& grouping : profile.groupings) {
+    text += to_text(grouping);
   }
   return text;
 }
