@@ -1,0 +1,138 @@
+"""Fits the constants of the physical cost model to this machine.
+
+Each trial is a small query whose plan is fixed by hints. A cost is linear in the constants, so
+planning a trial with one constant at 1 and the others at 0 tells how often it pays that one. Least
+squares then finds the constants that best explain the times. The formulas stay in the engine alone.
+"""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+from scipy.optimize import nnls
+
+import crosswind
+
+REPEATS = 3
+SPREAD = 1_000_003  # Between neighbouring keys that are too sparse for a bitmap.
+SHUFFLE = 2_654_435_761  # A prime, so its multiples permute any smaller range.
+WORDS = 6
+SETTINGS = {"threads": 1, "pushdown": "off", "disabled_rewrites": "group_before_join,fetch_late"}
+
+
+@dataclass(frozen=True)
+class Calibration:
+    constants: dict[str, float]
+    errors: list[float]  # For each trial, the larger of its cost and its time over the smaller.
+
+    def setting(self) -> str:
+        return ",".join(f"{name}={value:.3g}" for name, value in self.constants.items())
+
+
+def create_table(connection: crosswind.Connection, name: str, rows: int, keys: int) -> None:
+    """Its keys come in order and shuffled, and each of those dense and sparse."""
+    ordered, shuffled = f"i * {keys} / {rows}", f"i * {SHUFFLE} % {rows} * {keys} / {rows}"
+    words = ", ".join(f"i * {SHUFFLE + 2 * word} % 3000000019 as w{word}" for word in range(WORDS))
+    connection.sql(
+        f"""create table {name} as select
+            {ordered} as ordered, ({ordered}) * {SPREAD} as ordered_sparse,
+            {shuffled} as shuffled, ({shuffled}) * {SPREAD} as shuffled_sparse,
+            'key number ' || ({shuffled}) as label, i * 7919 % 10007 % 100 as percent, {words}
+        from (select cast(n as bigint) as i from generate_series(0, {rows - 1}) as s(n))"""
+    )
+
+
+def sums(table: str, words: int) -> str:
+    return "".join(f", sum({table}.w{word})" for word in range(words))
+
+
+def joins(probe: str, build: str) -> Iterator[str]:
+    def join(hint: str, key: str, words: int, kind: str = "join", more: str = "") -> str:
+        return (
+            f"select /*+ {hint}(p b) Build(b) */ sum(p.w0){sums('b', words)} "
+            f"from {build} b {kind} {probe} p on p.{key} = b.{key} {more}"
+        )
+
+    for order, density in product(("ordered", "shuffled"), ("", "_sparse")):
+        key = order + density
+        yield join("HashJoin", key, 1)
+        yield join("HashJoin", key, 1, more="and b.percent < 5")
+        yield join("MergeJoin", key, 1)
+        yield (
+            f"select /*+ HashJoin(p b) Build(b) */ sum(p.w0) from {probe} p "
+            f"where p.{key} in (select b.{key} from {build} b)"
+        )
+    yield join("HashJoin", "shuffled", WORDS)
+    yield join("MergeJoin", "shuffled", WORDS)
+    yield join("HashJoin", "ordered", 1, more="and p.percent + b.percent < 20")
+    yield join("HashJoin", "ordered", 1, "left join")
+    yield join("HashJoin", "ordered", WORDS, "left join")
+
+
+def groupings(table: str, build: str) -> Iterator[str]:
+    for words in (1, WORDS):
+        yield f"select count(*){sums(table, words)} from {table}"
+        for hint, key in [
+            ("HashAggregate", "shuffled"),
+            ("HashAggregate", "shuffled_sparse"),
+            ("HashAggregate", "label"),
+            ("StreamingAggregate", "ordered_sparse"),
+        ]:
+            yield (
+                f"select /*+ {hint}() */ count(*){sums(table, words)} from {table} "
+                f"group by {key} having sum(w0) < 0"
+            )
+        yield (
+            f"select /*+ GroupJoin() HashJoin(p b) Build(b) */ count(*){sums('p', words)} "
+            f"from {table} p join {build} b on p.shuffled = b.id "
+            f"group by b.id having sum(p.w0) < 0"
+        )
+
+
+def trials(connection: crosswind.Connection, rows: int) -> Iterator[str]:
+    for keys in (rows // 2000, rows // 20, rows):
+        create_table(connection, f"many_{keys}", rows, keys)
+        create_table(connection, f"one_{keys}", keys, keys)
+        connection.sql(f"create table keyed_{keys} (id bigint primary key)")
+        connection.sql(f"insert into keyed_{keys} select ordered from one_{keys}")
+        yield from joins(f"many_{keys}", f"one_{keys}")
+        yield from groupings(f"many_{keys}", f"keyed_{keys}")
+    # Few probes show what a build costs, and repeated keys what they add to both.
+    keys = rows // 20
+    create_table(connection, "few", keys // 10, rows)
+    create_table(connection, "twice", 2 * keys, keys)
+    yield from joins("few", f"one_{rows}")
+    yield from joins(f"many_{keys}", "twice")
+
+
+def cost_of(query: str, connection: crosswind.Connection) -> float:
+    [(text,)] = connection.sql(f"explain (format json) {query}").fetchall()
+    trace = json.loads(text)["optimizer"]
+    joined = sum(search["joins"][0]["winner"]["cost"] for search in trace["searches"])
+    return float(joined + sum(grouping["costs"][0]["cost"] for grouping in trace["groupings"]))
+
+
+def nanoseconds_of(query: str, connection: crosswind.Connection) -> float:
+    return 1e6 * min(float(connection.sql(query).profile["run_ms"]) for _ in range(REPEATS))
+
+
+def calibrate(rows: int) -> Calibration:
+    database = crosswind.Database()
+    with database.connect(**SETTINGS) as connection:
+        [(defaults,)] = connection.sql("show cost_constants").fetchall()
+        names = [assignment.partition("=")[0] for assignment in defaults.split(",")]
+        queries = list(trials(connection, rows))
+        times = np.array([nanoseconds_of(query, connection) for query in queries])
+        connection.sql("set trace = 'searches'")
+        counts = []
+        for name in names:
+            alone = ",".join(f"{other}={int(other == name)}" for other in names)
+            connection.sql(f"set cost_constants = '{alone}'")
+            counts.append([cost_of(query, connection) for query in queries])
+    # Relative errors count, so that long trials do not drown out short ones.
+    shares = np.array(counts).T / times[:, None]
+    constants, _ = nnls(shares, np.ones(len(queries)))
+    ratios = shares @ constants
+    return Calibration(dict(zip(names, constants, strict=True)), list(np.maximum(ratios, 1 / ratios)))
