@@ -35,7 +35,6 @@ class Optimizer {
       : plan_(plan),
         query_(query),
         profile_(profile),
-        aids_(aids),
         attempt_(std::move(attempt)),
         context_(plan, {query, aids.estimation, profile}) {}
 
@@ -136,7 +135,6 @@ class Optimizer {
   Plan& plan_;
   QueryContext& query_;
   OptimizerProfile& profile_;
-  const PlanningAids& aids_;
   const Attempt attempt_;
   rewrite::Context context_;
   const std::unique_ptr<CostModel> model_ = make_cost_model(query_.settings());
