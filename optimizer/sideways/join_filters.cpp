@@ -29,7 +29,7 @@ void place_join_filters(Plan& plan, Estimator& estimator, const Settings& settin
   Placement placement(plan, estimator, settings);
   const auto place = [&](const Strategy<SipStrategy>& strategy, std::vector<NodePtr> joins) {
     const size_t before = placement.filters_made();
-    placement.show_only(std::move(joins));
+    placement.begin_strategy(std::move(joins), strategy.is_plugin());
     if (strategy.implementation) {
       strategy(placement);
     }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <numeric>
+#include <stdexcept>
+#include <tuple>
 
 #include "optimizer/estimate/key_selectivity.h"
 #include "optimizer/estimate/recorded_estimates.h"
@@ -22,6 +24,43 @@ size_t position_of(ColumnRef column, std::vector<ColumnRef>& columns) {
   const size_t position = std::ranges::find(columns, column) - columns.begin();
   columns.resize(std::max(columns.size(), position + 1), column);
   return position;
+}
+
+bool fits(const ScanKeys& legal, const JoinFilterSource& source, const JoinFilterTarget& filter) {
+  const auto is_pair = [&](size_t key, ColumnId column) {
+    const auto found = std::ranges::find(legal.keys, key);
+    return found != legal.keys.end() && legal.columns[found - legal.keys.begin()].id == column;
+  };
+  return !source.keys.empty() && std::ranges::equal(source.keys, filter.columns, is_pair) &&
+         !(legal.steady && filter.use == JoinFilterTarget::Use::ReorderedAndPaused);
+}
+
+// A filter in the wrong place changes the answer, so those of a plug-in are checked.
+void check_filter(Placement& placement, const NodePtr& node, const JoinFilterSource& source,
+                  const NodePtr& scan, const JoinFilterTarget& filter) {
+  if (std::ranges::count(placement.joins(), node) > 0 && !placement.builds_in_each_round(node)) {
+    const PhysicalJoin& join = *node->as<PhysicalJoin>();
+    const Side probe = other(join.build);
+    for (const ScanKeys& legal :
+         filter_targets(node->inputs[input_of(probe)], filterable_keys(join, probe))) {
+      if (drops_unmatched_rows(join.kind, probe) && legal.scan == scan &&
+          fits(legal, source, filter)) {
+        return;
+      }
+    }
+  }
+  throw std::invalid_argument(
+      "it placed an illegal filter; optimizer/sideways/legality.h says where one may go");
+}
+
+void check_transfer(const Placement& placement, const Transfer& transfer) {
+  const auto ends = [](const Transfer& one) {
+    return std::tie(one.source, one.target, one.source_columns, one.target_columns);
+  };
+  if (std::ranges::count(placement.joins(), transfer.join) == 0 ||
+      std::ranges::count(Placement::transfers_across(transfer.join), ends(transfer), ends) == 0) {
+    throw std::invalid_argument("it placed an illegal transfer, not one of transfers_across()");
+  }
 }
 
 }  // namespace
@@ -55,8 +94,9 @@ void Placement::find_joins(const NodePtr& node) {
   }
 }
 
-// The next strategy's first transfer begins a pass of its own.
-void Placement::show_only(std::vector<NodePtr> joins) {
+// Its first transfer begins a pass of its own.
+void Placement::begin_strategy(std::vector<NodePtr> joins, bool is_checked) {
+  is_checked_ = is_checked;
   joins_ = std::move(joins);
   last_passed_ = nullptr;
 }
@@ -156,6 +196,9 @@ JoinFilterId Placement::id_among(std::vector<JoinFilterSource>& sources, JoinFil
 
 void Placement::add_join_filter(const NodePtr& join, JoinFilterSource source, const NodePtr& scan,
                                 Target target) {
+  if (is_checked_) {
+    check_filter(*this, join, source, scan, target.filter);
+  }
   target.filter.id = id_among(sources_[join], std::move(source));
   scans_[scan].targets.push_back(std::move(target));
 }
@@ -191,6 +234,9 @@ void Placement::begin_pass(const NodePtr& scan) {
 }
 
 void Placement::add_transfer(const Transfer& transfer) {
+  if (is_checked_) {
+    check_transfer(*this, transfer);
+  }
   if (transfer.source != last_passed_) {
     begin_pass(transfer.source);
   }

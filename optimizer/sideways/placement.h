@@ -60,7 +60,8 @@ class Placement {
   void add_transfer(const Transfer& transfer);
 
   // The rest is not for strategies.
-  void show_only(std::vector<NodePtr> joins);
+  // The next one sees only these joins. If it is checked, an illegal filter of its is an error.
+  void begin_strategy(std::vector<NodePtr> joins, bool is_checked);
   size_t filters_made() const { return next_filter_; }
   void apply();
 
@@ -83,6 +84,7 @@ class Placement {
   std::optional<Moves> moves_;  // Once asked for.
   RoundReads round_reads_;
   std::vector<NodePtr> joins_;
+  bool is_checked_ = false;
   std::unordered_map<NodePtr, std::vector<JoinFilterSource>> sources_;  // By join.
   std::unordered_map<NodePtr, ScanEdits> scans_;
   NodePtr last_passed_;                  // The scan of which the last pass is a copy,
