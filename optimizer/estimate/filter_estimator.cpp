@@ -11,8 +11,6 @@ namespace {
 
 // With this many hits, a count is within about a quarter of the truth.
 constexpr double kTrustedHits = 16;
-// A sharp histogram stands unless the sample is so many standard deviations from it.
-constexpr double kSharpDeviations = 2.5;
 // Bounds the time spent on a generated OR of thousands of terms over several tables.
 constexpr size_t kMostEvaluations = 2'000;
 
@@ -150,9 +148,8 @@ double FilterEstimator::sampled_selectivity(const ExprList& conjuncts, const Sou
   }
   const double hits = *passing;
   const double tried = statistics_.count(table, source.filters).value_or(0);
-  const bool is_trusted = hits >= kTrustedHits;
   if (statistics_.count(table, {}) == static_cast<double>(table.version->rows()) ||
-      (is_trusted && !has_sharp_answer(conjuncts, input))) {
+      (hits >= kTrustedHits && !has_sharp_answer(conjuncts, input))) {
     return hits / std::max(tried, 1.0);
   }
   // Each column's conjuncts alone may have hits enough.
@@ -162,10 +159,12 @@ double FilterEstimator::sampled_selectivity(const ExprList& conjuncts, const Sou
     guess *= groups.size() > 1 ? sampled_selectivity(group, source, input)
                                : metadata_selectivity(group, input);
   }
-  const double deviation =
-      is_trusted ? kSharpDeviations * std::sqrt(hits * (1 - hits / tried)) : std::sqrt(hits);
-  return tried == 0 ? guess
-                    : std::clamp(guess, (hits - deviation) / tried, (hits + deviation + 1) / tried);
+  // A row may well be missed where two are expected.
+  if (tried == 0 || may_be_chance(guess * tried, std::max(hits, 0.4))) {
+    return guess;
+  }
+  const double deviation = std::sqrt(hits);
+  return std::clamp(guess, (hits - deviation) / tried, (hits + deviation + 1) / tried);
 }
 
 }  // namespace crosswind

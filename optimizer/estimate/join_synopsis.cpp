@@ -4,6 +4,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "catalog/delete_vector.h"
+#include "core/hash.h"
 #include "storage/decode.h"
 
 namespace crosswind {
@@ -11,6 +12,7 @@ namespace {
 
 // Their keys are read in some ten milliseconds, once for each version of the two tables.
 constexpr uint64_t kMostReferredRows = 4'000'000;
+constexpr uint64_t kRowsReadToMatch = 300'000;
 
 bool is_word(Type type) {
   return type.physical() == Physical::Int32 || type.physical() == Physical::Int64;
@@ -29,13 +31,30 @@ void for_each_key(const Column& column, const auto& visit) {
   }
 }
 
+Column read_all(const Partition& partition, size_t column, Type type) {
+  Column values(type);
+  decode(*partition.pin(column), 0, partition.rows(), values);
+  return values;
+}
+
+// Folds one more column into each row's hash, which a NULL makes zero for good.
+void add_to_hashes(const Column& column, std::vector<uint64_t>& hashes) {
+  hashes.resize(column.size(), 1);
+  for_each_key(column, [&](size_t row, int64_t value) {
+    const bool is_null = hashes[row] == 0 || column.is_null(row);
+    hashes[row] = is_null ? 0 : hash_combine(hashes[row], static_cast<uint64_t>(value));
+  });
+}
+
 }  // namespace
+
+bool are_comparable_words(Type a, Type b) { return is_word(a) && is_word(b) && a.scale == b.scale; }
 
 bool JoinSynopsis::is_possible(Type referring, const Table& referred, size_t key) {
   const std::vector<size_t>& primary_key = referred.definition.primary_key;
-  const Type type = referred.definition.columns[key].type;
-  return primary_key.size() == 1 && primary_key[0] == key && is_word(referring) && is_word(type) &&
-         referring.scale == type.scale && referred.version->rows() <= kMostReferredRows;
+  return primary_key.size() == 1 && primary_key[0] == key &&
+         are_comparable_words(referring, referred.definition.columns[key].type) &&
+         referred.version->rows() <= kMostReferredRows;
 }
 
 JoinSynopsis::JoinSynopsis(const Column& sample, const Table& referred, size_t key)
@@ -55,8 +74,8 @@ JoinSynopsis::JoinSynopsis(const Column& sample, const Table& referred, size_t k
     if (first == wanted.end() || *first > zone.max) {
       continue;
     }
-    Column keys(referred.definition.columns[key].type);
-    decode(*partitions[partition]->pin(key), 0, partitions[partition]->rows(), keys);
+    const Column keys =
+        read_all(*partitions[partition], key, referred.definition.columns[key].type);
     const DeleteVector* deleted = referred.deleted_in(partition);
     for_each_key(keys, [&](size_t row, int64_t value) {
       const auto entry = found.find(value);
@@ -87,6 +106,35 @@ const Column& JoinSynopsis::column(const Table& referred, size_t index) {
     decode(*chunk, place->row, 1, values);
   }
   return columns_.emplace(index, std::move(values)).first->second;
+}
+
+KeyMatches match_keys(const KeyColumns& sampled, const KeyColumns& read) {
+  std::vector<uint64_t> hashes;
+  for (const size_t column : sampled.columns) {
+    add_to_hashes(sampled.table->version->sample(column), hashes);
+  }
+  const auto sample_size = static_cast<double>(hashes.size());
+  boost::unordered_flat_map<uint64_t, double> occurrences;
+  for (const uint64_t hash : hashes) {
+    occurrences[hash] += hash != 0 ? 1 : 0;
+  }
+  KeyMatches matches;
+  const Partitions& partitions = read.table->version->partitions();
+  const size_t stride = read.table->version->rows() / kRowsReadToMatch + 1;
+  for (size_t next = std::min(stride, partitions.size()) / 2; next < partitions.size();
+       next += stride) {
+    hashes.clear();
+    for (const size_t column : read.columns) {
+      add_to_hashes(
+          read_all(*partitions[next], column, read.table->definition.columns[column].type), hashes);
+    }
+    for (const uint64_t hash : hashes) {
+      const auto found = occurrences.find(hash);
+      matches.equal += found != occurrences.end() ? found->second : 0;
+    }
+    matches.pairs += sample_size * static_cast<double>(hashes.size());
+  }
+  return matches;
 }
 
 }  // namespace crosswind

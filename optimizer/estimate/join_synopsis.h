@@ -40,4 +40,21 @@ class JoinSynopsis {
   std::map<size_t, Column> columns_;
 };
 
+// Columns of one table that are compared, in order, with as many of another.
+struct KeyColumns {
+  TablePtr table;
+  std::vector<size_t> columns;
+};
+
+struct KeyMatches {
+  double pairs = 0;  // Of rows that were tried.
+  double equal = 0;
+};
+
+// Whether columns of these types can be compared as they are stored, by either means in this file.
+bool are_comparable_words(Type a, Type b);
+
+// Joins the sample of one table with a few partitions of the other, whatever their keys.
+KeyMatches match_keys(const KeyColumns& sampled, const KeyColumns& read);
+
 }  // namespace crosswind

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
+#include "optimizer/estimate/sampled_join.h"
 #include "optimizer/estimate/statistics.h"
 
 namespace crosswind {
 namespace {
-
-using Columns = std::vector<const ColumnEstimate*>;  // All of one source.
 
 // The share of one column's range that its partner's covers, if that is under a half.
 std::optional<double> share_within_reach(const ColumnEstimate& wide, const ColumnEstimate& narrow) {
@@ -48,19 +47,19 @@ std::optional<double> selectivity_within(const ColumnEstimate& wide, const Colum
   return std::min(within / passing / values, 1 / wide.distinct);
 }
 
-const Table& table_of(const Columns& columns) { return *columns.front()->source->table; }
+const Table& table_of(const ScanColumns& columns) { return *columns.front()->source->table; }
 
-bool covers(const Columns& columns, const std::vector<size_t>& key) {
+bool covers(const ScanColumns& columns, const std::vector<size_t>& key) {
   return !key.empty() && std::ranges::all_of(key, [&](size_t index) {
     return std::ranges::any_of(columns, [&](const auto* column) { return column->index == index; });
   });
 }
 
-bool is_unique(const Columns& columns) {
+bool is_unique(const ScanColumns& columns) {
   return covers(columns, table_of(columns).definition.primary_key);
 }
 
-bool refers_to(const Columns& columns, const Columns& referenced) {
+bool refers_to(const ScanColumns& columns, const ScanColumns& referenced) {
   return std::ranges::any_of(table_of(columns).definition.foreign_keys, [&](const ForeignKey& key) {
     return key.table == table_of(referenced).definition.name && covers(columns, key.columns) &&
            covers(referenced, key.referenced_columns);
@@ -68,7 +67,7 @@ bool refers_to(const Columns& columns, const Columns& referenced) {
 }
 
 // An upper bound on the combinations that the columns are drawn from.
-double combined_domain(const Columns& columns) {
+double combined_domain(const ScanColumns& columns) {
   const Table& table = table_of(columns);
   double product = 1;
   auto rows = static_cast<double>(table.live_rows());
@@ -80,7 +79,7 @@ double combined_domain(const Columns& columns) {
 }
 
 // The bound is tight for a table's key, and may be far too high for the columns that refer to one.
-double composite_domain(const Columns& left, const Columns& right) {
+double composite_domain(const ScanColumns& left, const ScanColumns& right) {
   const double left_domain = combined_domain(left);
   const double right_domain = combined_domain(right);
   if (refers_to(left, right)) {
@@ -92,7 +91,7 @@ double composite_domain(const Columns& left, const Columns& right) {
   if (is_unique(left) && is_unique(right)) {
     return std::max(left_domain, right_domain);
   }
-  return std::min(left_domain, right_domain);
+  return std::min(left_domain, right_domain) / sampled_overlap(left, right);
 }
 
 }  // namespace
@@ -143,8 +142,8 @@ std::optional<double> shared_keys(const ColumnEstimate& a, const ColumnEstimate&
 
 double key_selectivity(std::span<const KeyPair> pairs) {
   struct Composite {
-    Columns left;
-    Columns right;
+    ScanColumns left;
+    ScanColumns right;
     double independent = 1;
     double most_selective = 1;
   };
@@ -176,7 +175,9 @@ double key_selectivity(std::span<const KeyPair> pairs) {
     composite->most_selective = std::min(composite->most_selective, unrelated);
   }
   for (const auto& [left, right, independent, most_selective] : composites) {
-    selectivity *= std::clamp(1 / composite_domain(left, right), independent, most_selective);
+    selectivity *= left.size() == 1
+                       ? independent
+                       : std::clamp(1 / composite_domain(left, right), independent, most_selective);
   }
   return std::min(selectivity, 1.0);
 }

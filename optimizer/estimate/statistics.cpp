@@ -216,6 +216,28 @@ std::optional<double> Statistics::count_matched(const ColumnEstimate& referring,
   return found ? std::optional(found->counts.at(0)) : std::nullopt;
 }
 
+std::optional<KeyMatches> Statistics::key_matches(const KeyColumns& sampled,
+                                                  const KeyColumns& read) {
+  if (basis_ != Basis::Both || read.table->version->is_external()) {
+    return std::nullopt;
+  }
+  const auto inquiry = [&] {
+    return fmt::format("matches {} ({}) with {} ({})", sampled.table->definition.name,
+                       fmt::join(sampled.columns, " "), read.table->definition.name,
+                       fmt::join(read.columns, " "));
+  };
+  const auto look = [&]() -> std::optional<Finding> {
+    if (!read.table->version->is_readable()) {
+      return std::nullopt;
+    }
+    const auto matches = memory_.recall(inquiry(), std::array{sampled.table, read.table},
+                                        [&] { return match_keys(sampled, read); });
+    return Finding{{matches->pairs, matches->equal}};
+  };
+  const std::optional<Finding> found = find(*sampled.table, inquiry, look);
+  return found ? std::optional(KeyMatches{found->counts.at(0), found->counts.at(1)}) : std::nullopt;
+}
+
 std::vector<Statistics::Repeated> Statistics::repeated_values(
     const Table& table, size_t column, const TablePredicates& filters) const {
   if (!may_apply(filters)) {

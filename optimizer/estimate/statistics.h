@@ -2,6 +2,7 @@
 // the optimizer reads a sample, and this does so only through Evidence.
 #pragma once
 
+#include <cmath>
 #include <map>
 #include <unordered_map>
 
@@ -21,6 +22,12 @@ struct TablePredicate {
   std::vector<TableColumn> columns;
   mutable std::optional<SampleRows> hits;  // Once it has been run on the sample.
 };
+
+// Whether a count of sample rows lies within two standard deviations of what was expected. The
+// square root of a count has a deviation of a half, whatever its mean.
+inline bool may_be_chance(double expected, double count) {
+  return std::abs(std::sqrt(count) - std::sqrt(expected)) <= 1;
+}
 
 class Statistics {
  public:
@@ -43,6 +50,9 @@ class Statistics {
   // The rows of one scan's sample that pass its filters, and whose column refers to a row of
   // another scan that passes its own. A JoinSynopsis must be possible.
   std::optional<double> count_matched(const ColumnEstimate& referring, const ColumnEstimate& key);
+
+  // See match_keys(). No filter counts.
+  std::optional<KeyMatches> key_matches(const KeyColumns& sampled, const KeyColumns& read);
 
   // The values, NULL among them, that more than two of those rows have.
   struct Repeated {

@@ -80,6 +80,17 @@ def test_metadata_sees_no_row_and_sample_no_correlation(shop):
         assert both == pytest.approx(independent, rel=0.01)
 
 
+def test_undeclared_composite_keys_are_tried_on_a_sample(connection):
+    connection.sql("""
+        create table visit as select i % 997 who, i % 1009 place from generate_series(1, 9000) g(i);
+        create table copied as select * from visit where who % 2 = 0 or place % 2 = 0;
+        create table other as
+          select i * 31 % 997 who, i * 17 % 1009 place from generate_series(1, 8000) g(i)""")
+    for table in ("copied", "other"):
+        joined = f"visit join {table} using (who, place)"
+        assert estimate(connection, joined) == pytest.approx(count(connection, joined), rel=0.4)
+
+
 def test_a_join_synopsis_follows_an_update(connection):
     connection.sql(TABLES)
     assert estimate(connection, GOLD_SALES) > 9_000
@@ -101,7 +112,8 @@ def test_a_join_synopsis_follows_an_update(connection):
         "(with s as materialized (select * from sale where tax = 2) "
         "select a.id from s a join s b on a.day = b.day and a.amount < b.amount) j",
         "(select rank() over (order by tax) r from sale) w where r < 3000",
-        "(with recursive r(n) as (select 1 union select n + 1 from r where n < 9) select * from r) r",
+        "(with recursive r(n) as (select 1 union select n + 1 from r where n < 9) "
+        "select * from r) r",
     ],
 )
 def test_true_is_exact(shop, clauses):
