@@ -345,4 +345,25 @@ void Catalog::truncate(const std::vector<std::string>& tables, bool cascade,
   });
 }
 
+void Catalog::pin(const Pin& pin, QueryContext& context) {
+  state_->write(context, [&](const Contents& /*contents*/) {
+    state_->commit([&](Metadata& metadata) { metadata.add_pin(pin); });
+  });
+}
+
+size_t Catalog::unpin(const std::function<bool(const Pin&)>& matches, QueryContext& context) {
+  return state_->write(context, [&](const Contents& contents) {
+    size_t removed = 0;
+    state_->commit([&](Metadata& metadata) {
+      for (const auto& [key, pin] : *contents.pins) {
+        if (matches(pin)) {
+          metadata.remove_pin(pin.id);
+          ++removed;
+        }
+      }
+    });
+    return removed;
+  });
+}
+
 }  // namespace crosswind

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "catalog/names.h"
+#include "catalog/pins.h"
 #include "catalog/table.h"
 #include "core/query_context.h"
 #include "expression/expression.h"
@@ -25,6 +26,7 @@ struct RowChange;
 struct Contents {
   Databases databases;
   Snapshot tables;
+  std::shared_ptr<const Pins> pins;
 };
 
 // Makes expressions of the text of a table's segmentation keys, which takes SQL's binder.
@@ -65,6 +67,11 @@ class Catalog {
   uint64_t change(const std::function<RowChange()>& find_rows, QueryContext& context);
   // Refused if another table refers to one of them, unless that may be emptied too.
   void truncate(const std::vector<std::string>& tables, bool cascade, QueryContext& context);
+
+  // It gets a new id, and takes the place of any pin with its key and tables.
+  void pin(const Pin& pin, QueryContext& context);
+  // Gives the number that it has removed.
+  size_t unpin(const std::function<bool(const Pin&)>& matches, QueryContext& context);
 
  private:
   class State;

@@ -8,7 +8,9 @@
 namespace crosswind {
 namespace {
 
-constexpr int64_t kCatalogFormat = 4;
+constexpr int64_t kCatalogFormat = 5;
+// It has no pins. It is read as it is, so a read-only folder opens, and upgraded by the first pin.
+constexpr int64_t kOldestFormat = 4;
 
 constexpr const char* kSchema = R"(
   create table databases (name text primary key);
@@ -97,6 +99,17 @@ constexpr const char* kSchema = R"(
     primary key (table_id, position));
 )";
 
+constexpr const char* kUpgradeForPins = R"(
+  create table pins (
+    id integer primary key autoincrement,
+    query_key text not null,
+    tables text not null,
+    query text not null,
+    plan text not null,
+    unique (query_key, tables));
+  pragma user_version = 5;
+)";
+
 std::map<int64_t, int64_t> integer_pairs(Sqlite::Statement rows) {
   std::map<int64_t, int64_t> pairs;
   while (rows.next()) {
@@ -112,15 +125,16 @@ Metadata::Metadata(const DatabaseFolder& folder)
   // The default rollback journal stays, since leases rely on readers holding off commits. Under it
   // a commit is the journal's deletion, which only `extra` makes durable.
   sqlite_.run_script("pragma foreign_keys = on; pragma synchronous = extra");
-  if (sqlite_.integer("pragma user_version") == 0) {
+  if (format() == 0) {
     set_up(folder);
   }
-  if (const int64_t format = sqlite_.integer("pragma user_version"); format != kCatalogFormat) {
-    throw Error(ErrorKind::Storage,
-                "the catalog '{}' has format version {}, and this Crosswind reads version {}: it "
-                "was written by {} Crosswind, or by another program",
-                sqlite_.path(), format, kCatalogFormat,
-                format < kCatalogFormat ? "an older" : "a newer");
+  if (const int64_t found = format(); found < kOldestFormat || found > kCatalogFormat) {
+    throw Error(
+        ErrorKind::Storage,
+        "the catalog '{}' has format version {}, and this Crosswind reads versions {} to {}: it "
+        "was written by {} Crosswind, or by another program",
+        sqlite_.path(), found, kOldestFormat, kCatalogFormat,
+        found < kCatalogFormat ? "an older" : "a newer");
   }
 }
 
@@ -135,7 +149,8 @@ void Metadata::set_up(const DatabaseFolder& folder) {
     throw Error(ErrorKind::Storage, "the catalog '{}' is missing or empty, but '{}' holds tables",
                 sqlite_.path(), (folder.path() / "tables").string());
   }
-  sqlite_.run_script(fmt::format("{} pragma user_version = {}", kSchema, kCatalogFormat));
+  sqlite_.run_script(kSchema);
+  sqlite_.run_script(kUpgradeForPins);
   add_database(std::string(kDefaultDatabase));
   transaction.commit();
 }
@@ -307,8 +322,35 @@ Metadata::Place Metadata::place_of(const std::string& table) const {
 }
 
 Metadata::Place Metadata::place_of_new_table() const {
-  return {sqlite_.integer("select coalesce(max(seq), 0) + 1 from sqlite_sequence")};
+  return {sqlite_.integer(
+      "select coalesce(max(seq), 0) + 1 from sqlite_sequence where name = 'tables'")};
 }
+
+std::vector<int64_t> Metadata::pin_ids() const {
+  std::vector<int64_t> ids;
+  if (format() > kOldestFormat) {
+    for (auto row = sqlite_.query("select id from pins order by id"); row.next();) {
+      ids.push_back(row.integer(0));
+    }
+  }
+  return ids;
+}
+
+Pin Metadata::pin(int64_t id) const {
+  auto row = sqlite_.query("select query_key, tables, query, plan from pins where id = ?", id);
+  expect(row.next());
+  return {id, row.bytes(0), row.bytes(1), row.bytes(2), row.bytes(3)};
+}
+
+void Metadata::add_pin(const Pin& pin) {
+  if (format() == kOldestFormat) {
+    sqlite_.run_script(kUpgradeForPins);
+  }
+  sqlite_.run("insert or replace into pins (query_key, tables, query, plan) values (?, ?, ?, ?)",
+              pin.key, pin.tables, pin.query, pin.plan);
+}
+
+void Metadata::remove_pin(int64_t id) { sqlite_.run("delete from pins where id = ?", id); }
 
 void Metadata::add_database(const std::string& database) {
   sqlite_.run("insert into databases values (?)", database);

@@ -7,6 +7,7 @@
 
 #include "catalog/database_folder.h"
 #include "catalog/names.h"
+#include "catalog/pins.h"
 #include "catalog/row_change.h"
 #include "catalog/sqlite.h"
 
@@ -45,6 +46,9 @@ class Metadata {
   DeleteVector delete_vector(TableId table, const Partition& partition) const;
   Place place_of(const std::string& table) const;
   Place place_of_new_table() const;
+  // Ascending. A pin never changes, so the ids tell whether any has come or gone.
+  std::vector<int64_t> pin_ids() const;
+  Pin pin(int64_t id) const;
 
   void add_database(const std::string& database);
   void add_schema(const std::string& database, const std::string& schema);
@@ -58,10 +62,14 @@ class Metadata {
   // A partition that keeps no row is dropped.
   void record(TableId table, const PendingWrite& write);
 
+  void add_pin(const Pin& pin);
+  void remove_pin(int64_t id);
+
   // Throws, calling the catalog damaged, unless what was read from it is sound.
   void expect(bool sound) const;
 
  private:
+  int64_t format() const { return sqlite_.integer("pragma user_version"); }
   void set_up(const DatabaseFolder& folder);
   size_t column_in(const Sqlite::Statement& row, const TableDefinition& definition) const;
   void read_keys(TableId table, TableDefinition& definition) const;

@@ -36,7 +36,23 @@ std::shared_ptr<const Contents> OpenTables::reload() {
     contents->tables.emplace(open.table->definition.name, open.table);
   }
   close_unlisted(tables_, revisions);
+  load_pins();
+  contents->pins = pins_;
   return contents;
+}
+
+void OpenTables::load_pins() {
+  std::vector<int64_t> ids = metadata_.pin_ids();
+  if (ids == pin_ids_) {
+    return;
+  }
+  auto pins = std::make_shared<Pins>();
+  for (const int64_t id : ids) {
+    Pin pin = metadata_.pin(id);
+    pins->emplace(std::string(pin.key), std::move(pin));
+  }
+  pins_ = std::move(pins);
+  pin_ids_ = std::move(ids);
 }
 
 void OpenTables::load_partitions(TableId id, OpenTable& open) const {

@@ -33,12 +33,15 @@ class OpenTables {
     TablePtr table;
   };
 
+  void load_pins();
   void load_partitions(TableId id, OpenTable& open) const;
   TablePtr load_table(TableId id, OpenTable& open) const;
 
   std::shared_ptr<const DatabaseFolder> folder_;
   Metadata& metadata_;
   std::map<TableId, OpenTable> tables_;
+  std::vector<int64_t> pin_ids_;
+  std::shared_ptr<const Pins> pins_ = std::make_shared<Pins>();
 };
 
 }  // namespace crosswind
