@@ -9,7 +9,6 @@
 #include "engine/plugin_library.h"
 #include "engine/settings.h"
 #include "engine/statement_runner.h"
-#include "plan/explain.h"
 #include "sql/bind/lookup.h"
 #include "sql/parser.h"
 
@@ -97,9 +96,10 @@ struct Connection::State {
   }
 
   std::shared_ptr<const Answer> run(std::string_view text, std::span<const Value> parameters,
-                                    const sql::ast::Statement& statement) {
+                                    const sql::ast::Statement& statement,
+                                    std::string_view own_text) {
     return cancellably([&](QueryContext& context) {
-      return StatementRunner(text, parameters, parse_ms, session, context).run(statement);
+      return StatementRunner(text, parameters, parse_ms, session, context).run(statement, own_text);
     });
   }
 };
@@ -120,8 +120,9 @@ Result Connection::sql(std::string_view text, std::span<const Value> parameters)
     return Result(std::make_shared<Answer>(Answer{std::make_shared<MemoryBudget>()}));
   }
   const auto run = [&](const sql::ast::Statement& statement, std::string_view own_text) {
-    return session.history.noting(own_text, session.settings,
-                                  [&] { return state_->run(text, parameters, statement); });
+    return session.history.noting(own_text, session.settings, [&] {
+      return state_->run(text, parameters, statement, own_text);
+    });
   };
   if (statements.size() == 1) {
     return Result(run(statements[0], text));
@@ -144,8 +145,27 @@ std::string Connection::plan(std::string_view query, std::span<const Value> para
   if (!parsed) {
     throw Error(ErrorKind::Syntax, "only a single query has a plan");
   }
-  const auto answer = state_->run(query, parameters, sql::ast::Explain{std::move(*parsed)});
-  return on_deep_stack([&] { return json_text(plan_to_json(answer->query->plan)); });
+  return state_->cancellably([&](QueryContext& context) {
+    return StatementRunner(query, parameters, 0, state_->session, context).save_plan(**parsed);
+  });
+}
+
+Result Connection::run(std::string_view plan) {
+  Session& session = state_->session;
+  state_->cancellation.forget();
+  const Stopwatch clock;
+  const auto refusing = [](auto work) {
+    return replay::introducing_refusals("the saved plan cannot be run", work);
+  };
+  const replay::SavedPlan saved = session.history.noting_failure(
+      plan, session.settings, [&] { return refusing([&] { return replay::SavedPlan(plan); }); });
+  const auto replay = [&, parse_ms = clock.milliseconds()](QueryContext& context) {
+    return StatementRunner(saved.query(), saved.parameters(), parse_ms, session, context)
+        .run(saved);
+  };
+  return Result(session.history.noting(saved.query(), session.settings, [&] {
+    return refusing([&] { return state_->cancellably(replay); });
+  }));
 }
 
 void Connection::use_workers(Cluster cluster) {

@@ -78,6 +78,9 @@ class Connection {
   Result sql(std::string_view text, std::span<const Value> parameters = {});
   // The physical plan of a query, as JSON.
   std::string plan(std::string_view query, std::span<const Value> parameters = {});
+  // Runs such a plan, which may come from another process or database. Throws Error(Directive) if
+  // it is damaged, or assumes what is not so here.
+  Result run(std::string_view plan);
 
   // Consumes the stream, whose rows become a read-only temporary table of this connection. It takes
   // the place of any temporary table of that name.

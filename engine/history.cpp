@@ -5,12 +5,6 @@
 namespace crosswind {
 namespace {
 
-std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view kPadding = " \t\r\n;";
-  text.remove_prefix(std::min(text.find_first_not_of(kPadding), text.size()));
-  return text.substr(0, text.find_last_not_of(kPadding) + 1);
-}
-
 std::string shortened(std::string_view text) {
   return text.size() <= History::kMostTextBytes
              ? std::string(text)
@@ -53,6 +47,12 @@ std::vector<PastOperator> operators_of(const Plan& plan, const ExecutionProfile&
 }
 
 }  // namespace
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view kPadding = " \t\r\n;";
+  text.remove_prefix(std::min(text.find_first_not_of(kPadding), text.size()));
+  return text.substr(0, text.find_last_not_of(kPadding) + 1);
+}
 
 void History::note(std::string_view text, const Settings& settings, const Answer& answer) {
   const std::optional<QueryProfile>& query = answer.query;

@@ -12,6 +12,9 @@
 
 namespace crosswind {
 
+// A statement's text without the spaces and semicolons around it.
+std::string_view trimmed(std::string_view text);
+
 // Operators are numbered by their place in a statement's list, which is their id in its profile.
 struct PastOperator {
   std::optional<size_t> parent;

@@ -4,6 +4,7 @@
 #include "engine/history_tables.h"
 #include "engine/information_schema.h"
 #include "engine/layout.h"
+#include "engine/replay/pins.h"
 #include "engine/settings.h"
 #include "engine/strategies.h"
 #include "exec/execute.h"
@@ -27,6 +28,7 @@ Session::Session(std::shared_ptr<Catalog> catalog)
       system_tables_(information_schema([this] { return contents(); })) {
   system_tables_.push_back(settings_table(settings));
   system_tables_.push_back(strategies_table(settings, plugin_origins));
+  system_tables_.push_back(replay::pins_table([this] { return contents(); }));
   std::ranges::move(layout_tables([this] { return contents(); }),
                     std::back_inserter(system_tables_));
   std::ranges::move(history_tables(history), std::back_inserter(system_tables_));

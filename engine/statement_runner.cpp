@@ -6,6 +6,7 @@
 #include "engine/explain_planning.h"
 #include "engine/layout.h"
 #include "engine/plugins_and_workers.h"
+#include "engine/replay/adapt.h"
 #include "exec/execute.h"
 #include "sql/bind/lookup.h"
 #include "storage/file_export.h"
@@ -43,14 +44,16 @@ void StatementRunner::take_snapshot() {
   binding_->query = &context_;
 }
 
-std::shared_ptr<const Answer> StatementRunner::run(const ast::Statement& statement) {
+std::shared_ptr<const Answer> StatementRunner::run(const ast::Statement& statement,
+                                                   std::string_view own_text) {
+  own_text_ = own_text;
   sql::showing_errors_in(source_,
                          [&] { std::visit([&](const auto& kind) { perform(kind); }, statement); });
   answer_->total_ms = answer_->parse_ms + clock_.milliseconds();
   return answer_;
 }
 
-void StatementRunner::optimize_bound(sql::BoundQuery bound) {
+void StatementRunner::begin_planning(sql::BoundQuery& bound) {
   answer_->bind_ms = clock_.milliseconds();
   QueryProfile& query = answer_->query.emplace();
   query.order_by = std::move(bound.order_by);
@@ -62,10 +65,23 @@ void StatementRunner::optimize_bound(sql::BoundQuery bound) {
         "workers read only stored tables, so a query of a file or a frame runs in this process");
   }
   keep_plugins_from_workers(bound.plan, context_.settings(), query.optimizer.fallbacks);
-  if (bound.plan.workers > 0) {
-    logical_plan_ = bound.plan;
+}
+
+void StatementRunner::optimize_bound(sql::BoundQuery bound) {
+  begin_planning(bound);
+  optimize_begun(std::move(bound.plan));
+}
+
+void StatementRunner::optimize_begun(Plan plan) {
+  if (plan.workers > 0) {
+    logical_plan_ = plan;
   }
-  query.plan = optimize(std::move(bound.plan), context_, query.optimizer, session_.planning_aids());
+  finish_planning(
+      optimize(std::move(plan), context_, answer_->query->optimizer, session_.planning_aids()));
+}
+
+void StatementRunner::finish_planning(Plan physical) {
+  answer_->query->plan = std::move(physical);
   answer_->optimize_ms = clock_.milliseconds() - answer_->bind_ms;
 }
 
@@ -85,14 +101,23 @@ std::vector<Chunk> StatementRunner::execute_optimized() {
       return rows;
     } catch (const ClusterShrank& shrank) {
       retries = query.execution->retries;
-      logical_plan_.workers = shrank.workers;
-      query.plan = optimize(logical_plan_, context_, query.optimizer, session_.planning_aids());
+      if (logical_plan_.root) {
+        logical_plan_.workers = shrank.workers;
+        query.plan = optimize(logical_plan_, context_, query.optimizer, session_.planning_aids());
+      } else {
+        replay::redistribute(query.plan, shrank.workers, context_);
+        replay::drop_impossible_group_joins(query.plan, query.optimizer.fallbacks);
+      }
     }
   }
 }
 
 void StatementRunner::perform(const ast::QueryPtr& query) {
-  optimize_bound(sql::bind_query(*query, *binding_));
+  plan_query(*query, own_text_);
+  answer_with_rows();
+}
+
+void StatementRunner::answer_with_rows() {
   answer_->chunks = execute_optimized();
   for (const ResultColumn& result : answer_->query->plan.result) {
     answer_->names.push_back(result.name);
@@ -102,7 +127,7 @@ void StatementRunner::perform(const ast::QueryPtr& query) {
 
 void StatementRunner::perform(const ast::Explain& explain) {
   const ScopedTrace trace(session_.settings, explain.rewrites, explain.alternatives);
-  optimize_bound(sql::bind_query(*explain.query, *binding_));
+  plan_query(*explain.query, text_of(explain));
   if (explain.analyze) {
     execute_optimized();
   }
@@ -164,7 +189,8 @@ void StatementRunner::perform(const ast::Copy& copy) {
 
 void StatementRunner::perform(const ast::CopyTo& copy) {
   const ExportFile file = sql::bind_copy(copy, *binding_);
-  perform(copy.query);
+  optimize_bound(sql::bind_query(*copy.query, *binding_));
+  answer_with_rows();
   const std::vector<Chunk> rows = std::exchange(answer_->chunks, {});
   export_file(file, std::exchange(answer_->names, {}), std::exchange(answer_->types, {}), rows,
               context_);

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "engine/answer.h"
+#include "engine/replay/saved_plan.h"
 #include "engine/session.h"
 #include "sql/statements.h"
 
@@ -17,7 +18,14 @@ class StatementRunner {
   StatementRunner(std::string_view source, std::span<const Value> parameters, double parse_ms,
                   Session& session, QueryContext& context);
 
-  std::shared_ptr<const Answer> run(const sql::ast::Statement& statement);
+  // `own_text` is the statement's part of the source.
+  std::shared_ptr<const Answer> run(const sql::ast::Statement& statement,
+                                    std::string_view own_text);
+
+  // replay_statements.cpp
+  // The source is the query alone.
+  std::string save_plan(const sql::ast::Query& query);
+  std::shared_ptr<const Answer> run(const replay::SavedPlan& saved);
 
  private:
   // statement_runner.cpp
@@ -30,9 +38,26 @@ class StatementRunner {
   void perform(const sql::ast::CopyTo& copy);
   void take_snapshot();
   TablePtr table_to_write(const sql::ast::TableName& name) const;
-  // To be called straight after binding, whose time it records.
+  // Either is to be called straight after binding, whose time it records. The first sets up the
+  // profile and the number of workers, and the second goes on to make the plan.
+  void begin_planning(sql::BoundQuery& bound);
   void optimize_bound(sql::BoundQuery bound);
+  void optimize_begun(Plan plan);
+  void finish_planning(Plan physical);
   std::vector<Chunk> execute_optimized();
+  void answer_with_rows();
+
+  // replay_statements.cpp
+  void perform(const sql::ast::Pin& pin);
+  void perform(const sql::ast::Unpin& unpin);
+  std::string_view text_of(const sql::ast::WrittenQuery& written) const;
+  // Binds the query, and takes its pinned plan or else makes one.
+  void plan_query(const sql::ast::Query& query, std::string_view text);
+  void plan_footed(replay::FootedQuery& footed);
+  bool follow_pin(const replay::FootedQuery& footed);
+  void restore(const replay::SavedPlan& saved, const replay::FootedQuery& footed);
+  replay::FootedQuery bind_again(const replay::SavedPlan& saved) const;
+  std::string given_plan(const sql::ast::Expression& plan) const;
 
   // definitions.cpp
   void perform(const sql::ast::CreateTable& create);
@@ -58,12 +83,13 @@ class StatementRunner {
 
   Stopwatch clock_;
   std::string_view source_;
+  std::string_view own_text_;
   std::span<const Value> parameters_;
   Session& session_;
   QueryContext& context_;
   std::shared_ptr<const Contents> contents_;
   std::optional<sql::BindContext> binding_;  // Over the contents.
-  Plan logical_plan_;                        // If it is for workers, whose number may fall.
+  Plan logical_plan_;  // If it is for workers, whose number may fall, and not restored.
   std::shared_ptr<Answer> answer_;
 };
 

@@ -153,12 +153,27 @@ struct Describe {
   QueryPtr query;
 };
 
-struct Explain {
+struct WrittenQuery {
   QueryPtr query;
+  Position start = 0;  // Of its text.
+  Position end = 0;
+};
+
+struct Explain : WrittenQuery {
   bool analyze = false;
   bool json = false;
   bool rewrites = false;
   bool alternatives = false;
+};
+
+// It has a plan, or a query, or both.
+struct Pin : WrittenQuery {
+  std::optional<Expression> plan;  // A string or a parameter.
+};
+
+// With neither a query nor an id it is UNPIN ALL.
+struct Unpin : WrittenQuery {
+  std::optional<int> id;
 };
 
 // With no value it is RESET, and with no name either, RESET ALL.
@@ -187,6 +202,6 @@ struct LoadPlugin {
 
 using Statement = std::variant<QueryPtr, CreateTable, CreateView, CreateSchema, CreateDatabase,
                                Drop, Rename, Insert, Change, Truncate, Copy, CopyTo, Describe,
-                               Explain, Set, SetSearchPath, Use, Show, LoadPlugin>;
+                               Explain, Set, SetSearchPath, Use, Show, LoadPlugin, Pin, Unpin>;
 
 }  // namespace crosswind::sql::ast

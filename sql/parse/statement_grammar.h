@@ -17,6 +17,9 @@ class StatementGrammar : public Grammar {
   // statements.cpp
   ast::Statement statement();
   ast::Explain explain();
+  ast::WrittenQuery written_query();
+  ast::Pin pin();
+  ast::Unpin unpin();
   ast::Describe describe();
   ast::Statement set();
   ast::TableName table_name();

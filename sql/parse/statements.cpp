@@ -56,6 +56,12 @@ ast::Statement StatementGrammar::statement() {
   if (accept("explain")) {
     return explain();
   }
+  if (accept("pin")) {
+    return pin();
+  }
+  if (accept("unpin")) {
+    return unpin();
+  }
   if (accept("describe")) {
     return describe();
   }
@@ -78,9 +84,10 @@ ast::Statement StatementGrammar::statement() {
           {"merge", "begin", "start", "commit", "rollback", "prepare", "analyze", "vacuum"})) {
     fail_unsupported(position(), fmt::format("\"{}\" statements", key()));
   }
-  fail_expected("a statement", {"select", "with", "values", "create", "drop", "alter", "insert",
-                                "update", "delete", "truncate", "copy", "explain", "describe",
-                                "use", "set", "reset", "show", "load"});
+  fail_expected("a statement",
+                {"select", "with",   "values",   "create", "drop",    "alter",    "insert",
+                 "update", "delete", "truncate", "copy",   "explain", "describe", "use",
+                 "set",    "reset",  "show",     "load",   "pin",     "unpin"});
 }
 
 // The table that a statement is about is never a WITH query, and must not count as its reader.
@@ -154,8 +161,36 @@ ast::Explain StatementGrammar::explain() {
   if (next_is_write()) {
     fail_unsupported(position(), "plans of INSERT, UPDATE and DELETE");
   }
-  explain.query = query();
+  static_cast<ast::WrittenQuery&>(explain) = written_query();
   return explain;
+}
+
+ast::WrittenQuery StatementGrammar::written_query() {
+  const Position start = end_of_previous();  // A hint may come first.
+  ast::QueryPtr parsed = query();
+  return {std::move(parsed), start, position()};
+}
+
+ast::Pin StatementGrammar::pin() {
+  expect("plan");
+  if (peek().kind != TokenKind::String && peek().kind != TokenKind::Parameter) {
+    expect("for");
+    return {written_query()};
+  }
+  ast::Expression plan = primary();
+  return {accept("for") ? written_query() : ast::WrittenQuery(), std::move(plan)};
+}
+
+ast::Unpin StatementGrammar::unpin() {
+  if (accept("all")) {
+    return {};
+  }
+  expect("plan");
+  if (peek().kind == TokenKind::Number) {
+    return {{}, integer()};
+  }
+  expect("for");
+  return {written_query()};
 }
 
 // A value needs no quotes: SET memory_limit = 2GB.

@@ -164,7 +164,7 @@ TEST_F(Api, OnlyExplainAnalyzeRunsTheQuery) {
 
   const std::string query = "select i from n where i < 7 order by -i, i";
   const json planned = json::parse(single("explain (format json) " + query));
-  EXPECT_EQ(planned["plan"], json::parse(connection_.plan(query)));
+  EXPECT_EQ(planned["plan"]["root"], json::parse(connection_.plan(query))["root"]);
   EXPECT_FALSE(planned["plan"]["root"].contains("rows"));
   const json analyzed = json::parse(single("explain (analyze, format json) " + query));
   EXPECT_EQ(analyzed["plan"]["root"]["rows"], 7);

@@ -80,12 +80,34 @@ std::optional<std::string> check_rows(const Record& record, const Result& result
                      as_rows(too_many ? hashed : values, width));
 }
 
+// None if the text is no single query, or reads what may have changed before its plan runs.
+std::optional<std::string> saved_plan(const std::string& text, Connection& connection,
+                                      const std::string& workers) {
+  const std::string own_workers = connection.get("workers");
+  connection.set("workers", workers);
+  std::optional<std::string> plan;
+  try {
+    plan = connection.plan(text);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::Syntax) {
+      throw;
+    }
+  }
+  connection.set("workers", own_workers);
+  const auto assumes = [&](const char* subject) { return plan->find(subject) != plan->npos; };
+  return plan && (assumes("the clock's") || assumes("the content of system")) ? std::nullopt : plan;
+}
+
 }  // namespace
 
-std::optional<std::string> check(const Record& record, Connection& connection) {
+std::optional<std::string> check(const Record& record, Connection& connection,
+                                 const std::optional<std::string>& replay) {
   const bool should_fail = record.kind == Record::Kind::Failure;
   try {
-    const Result result = connection.sql(record.sql);
+    const std::optional<std::string> plan = replay && record.kind == Record::Kind::Query
+                                                ? saved_plan(record.sql, connection, *replay)
+                                                : std::nullopt;
+    const Result result = plan ? connection.run(*plan) : connection.sql(record.sql);
     if (should_fail) {
       return "expected an error, but the statement succeeded";
     }

@@ -9,7 +9,9 @@
 
 namespace crosswind::sqllogictest {
 
-// What went wrong, if anything.
-std::optional<std::string> check(const Record& record, Connection& connection);
+// What went wrong, if anything. With `replay`, a query's plan is made for that number of workers,
+// saved, and then run.
+std::optional<std::string> check(const Record& record, Connection& connection,
+                                 const std::optional<std::string>& replay);
 
 }  // namespace crosswind::sqllogictest

@@ -4,6 +4,8 @@
 //
 // Those runs also take turns through the values of `sip`, `pushdown`, `pruning` and
 // `redistribution`, and the first has three workers. Setting any of these runs only that value.
+// The last two save each query's plan and run that. `--set replay=N` has all do so, with plans that
+// are made for N workers.
 // Exits with 1 if any record fails, and with 2 on bad usage.
 #include <algorithm>
 #include <cstdio>
@@ -97,6 +99,8 @@ std::vector<Configuration> with_strategies(std::vector<Configuration> configurat
   }
   if (configurations.size() > 1) {
     configurations[0].emplace("workers", "3");
+    configurations.rbegin()[0].emplace("replay", "0");
+    configurations.rbegin()[1].emplace("replay", "2");
   }
   return configurations;
 }
@@ -106,15 +110,20 @@ size_t run_file(const fs::path& file, const std::vector<Record>& records,
                 const Configuration& configuration) {
   Connection connection{Database()};
   std::string label;
+  std::optional<std::string> replay;
   for (const auto& [name, value] : configuration) {
-    connection.set(name, value);
+    if (name == "replay") {
+      replay = value;
+    } else {
+      connection.set(name, value);
+    }
     label += fmt::format(" {}={}", name, value);
   }
   const LocalWorkers local(std::stoul(connection.get("workers")));
   connection.use_workers(local.cluster);
   size_t failures = 0;
   for (const Record& record : records) {
-    if (const std::optional<std::string> failure = check(record, connection)) {
+    if (const std::optional<std::string> failure = check(record, connection, replay)) {
       ++failures;
       fmt::print("{}:{}:{}\n{}\n{}\n\n", file.string(), record.line, label, record.sql, *failure);
     }
