@@ -144,7 +144,9 @@ SearchResult search_joins(SearchSpace& space, OptimizerProfile& profile) {
   profile.search_ms += time_ms;
   SearchResult result{std::move(found.plans)};
   if (trace && result.plans.contains(all)) {
-    result.trace = trace->finish(result.plans, found.planner, saving, time_ms);
+    const bool could_save = !assumes_grouping && space.offered(all).any();
+    const double forgone = could_save ? space.saving_above - saving : 0;
+    result.trace = trace->finish(result.plans, found.planner, forgone, time_ms);
   }
   take_counters(space, profile);
   return result;

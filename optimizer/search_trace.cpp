@@ -99,14 +99,14 @@ void SearchTrace::add_joins(const Goal& goal, const BestPlans& plans,
 }
 
 OptimizerProfile::Search SearchTrace::finish(const BestPlans& plans, std::string planner,
-                                             double saving, double time_ms) {
+                                             double forgone, double time_ms) {
   OptimizerProfile::Search search{
       .relations = names_, .planner = std::move(planner), .time_ms = time_ms};
   for (const size_t relation : space_.graph.all()) {
     search.relation_rows.push_back(space_.sizes.rows(RelationSet::of(relation)));
   }
   add_joins(space_.graph.all(), plans, search);
-  search.cost = search.joins[0].winner.cost - saving;
+  search.cost = search.joins[0].winner.cost + forgone;
   search.grouped = names_in(space_.sizes.assumed_grouping().set);
   return search;
 }

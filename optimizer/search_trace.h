@@ -13,7 +13,7 @@ class SearchTrace {
   SearchTrace(const SearchTrace&) = delete;
   ~SearchTrace() { space_.observer = nullptr; }
 
-  OptimizerProfile::Search finish(const BestPlans& plans, std::string planner, double saving,
+  OptimizerProfile::Search finish(const BestPlans& plans, std::string planner, double forgone,
                                   double time_ms);
 
  private:
