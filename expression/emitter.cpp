@@ -52,6 +52,14 @@ std::optional<Slot> decide_less(const Range& left, const Range& right, bool or_e
   return std::nullopt;
 }
 
+// Each plug-in gets only the rows that the terms before it leave open, so the cheapest goes first.
+ExprList plugins_last(ExprList terms) {
+  if (std::ranges::any_of(terms, calls_plugin)) {
+    std::ranges::stable_sort(terms, {}, plugin_cost);
+  }
+  return terms;
+}
+
 }  // namespace
 
 Shape Shape::of(Type type, bool nullable) { return {type, type.range(), nullable}; }
@@ -85,9 +93,7 @@ Scalar Emitter::value(const ExprPtr& expr, Slot reached) {
 Slot Emitter::condition(const ExprList& conjuncts, Slot reached) {
   Slot all_true = kTrue;
   Slot none_rejects = kTrue;
-  // Plug-ins come last, the cheapest first, since each gets only the rows that are left.
-  ExprList ordered = conjuncts;
-  std::ranges::stable_sort(ordered, {}, plugin_cost);
+  const ExprList ordered = plugins_last(conjuncts);
   guards_.push_back({reached});
   for (const ExprPtr& conjunct : ordered) {
     const size_t first = failures_.size();
@@ -186,9 +192,10 @@ Scalar Emitter::emit_connective(const Expr& expr) {
   Slot value = is_and ? kTrue : kFalse;
   Slot decided = kFalse;
   Slot all_valid = kTrue;
-  for (const ExprPtr& child : expr.children) {
+  const ExprList terms = plugins_last(expr.children);
+  for (const ExprPtr& child : terms) {
     const size_t first_of_term = failures_.size();
-    const OnFailure then = &child == &expr.children.back() ? OnFailure::Raise : OnFailure::FindRows;
+    const OnFailure then = &child == &terms.back() ? OnFailure::Raise : OnFailure::FindRows;
     const Scalar term = emit_guarded(child, {decided, true, then});
     const Slot sound = program_.both(term.valid, program_.negate(any_failure(first_of_term)));
     const Slot decides = program_.both(sound, is_and ? program_.negate(term.value) : term.value);

@@ -19,8 +19,9 @@ bool is_a_rows_fault(const Error& error) {
 
 class Batch {
  public:
-  explicit Batch(void* const* operands)
-      : function_(
+  Batch(void* const* operands, QueryContext* query)
+      : query_(query),
+        function_(
             *std::bit_cast<const PluginFunction*>(*static_cast<const Immediate*>(operands[0]))),
         on_failure_(static_cast<OnFailure>(static_cast<const Immediate*>(operands[1])->value)),
         text_(*static_cast<StringArena*>(operands[2])),
@@ -54,6 +55,9 @@ class Batch {
       }
     }
     if (on_failure_ == OnFailure::FindRows && rows.size() > 1) {
+      if (query_ != nullptr) {
+        query_->check_cancelled();
+      }
       call(rows.first(rows.size() / 2));
       call(rows.subspan(rows.size() / 2));
     } else {
@@ -92,6 +96,7 @@ class Batch {
     });
   }
 
+  QueryContext* query_;
   const PluginFunction& function_;
   OnFailure on_failure_;
   StringArena& text_;
@@ -103,6 +108,8 @@ class Batch {
 
 }  // namespace
 
-void call_plugin_on_batch(void* const* operands, size_t count) { Batch(operands).run(count); }
+void call_plugin_on_batch(void* const* operands, size_t count, QueryContext* query) {
+  Batch(operands, query).run(count);
+}
 
 }  // namespace crosswind

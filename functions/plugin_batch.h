@@ -5,6 +5,7 @@
 #include <cstddef>
 
 #include "core/error.h"
+#include "core/query_context.h"
 
 namespace crosswind {
 
@@ -15,7 +16,8 @@ class BadResult : public Error {
       : Error(ErrorKind::Plugin, "function \"{}\" {}", function, problem) {}
 };
 
-// functions/plugin_function.h lists the operands.
-void call_plugin_on_batch(void* const* operands, size_t count);
+// functions/plugin_function.h lists the operands. To seek the rows at fault may take many calls,
+// between which a `query` can be cancelled.
+void call_plugin_on_batch(void* const* operands, size_t count, QueryContext* query = nullptr);
 
 }  // namespace crosswind

@@ -111,7 +111,8 @@ PluginFunction::PluginFunction(FunctionDefinition definition)
   operands_.push_back({Role::Output, Physical::Int32});
   operands_.push_back({Role::Output, definition_.result.physical()});
   call_ = {.operands = operands_, .has_effect = false, .identity = nullptr};
-  call_.loops.fill(call_plugin_on_batch);
+  call_.loops.fill(
+      [](void* const* operands, size_t count) { call_plugin_on_batch(operands, count); });
   name = definition_.name;
   parameters = definition_.parameters;
   result = definition_.result;

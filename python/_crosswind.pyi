@@ -87,6 +87,13 @@ class Tls:
         server_name: str = "",
     ) -> None: ...
 
+class Arguments:
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
+
+def function(
+    name: str, parameters: list[str], result: str, cost: float, never_fails: bool, plugin: object
+) -> Addition: ...
+
 class Credentials:
     def __init__(self, token: str, tls: Tls | None = None) -> None: ...
 

@@ -3,7 +3,6 @@
 // The GIL is released while the engine works. The engine calls back on the same thread every few
 // hundredths of a second, which is when Python's signal handlers run, so Ctrl-C needs no thread.
 
-#include <arrow/c/abi.h>
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/function.h>
@@ -16,8 +15,10 @@
 #include <memory>
 
 #include "engine/crosswind.h"
+#include "python/arrow_capsule.h"
 #include "python/callback.h"
 #include "python/cluster_bindings.h"
+#include "python/function_bindings.h"
 #include "python/plugin_bindings.h"
 #include "python/python_values.h"
 
@@ -95,14 +96,7 @@ void translate_exception(const std::exception_ptr& exception, void* /*payload*/)
 }
 
 nb::capsule export_stream(const Result& result) {
-  auto stream = std::make_unique<ArrowArrayStream>();
-  result.to_arrow(stream.get());
-  return {stream.release(), "arrow_array_stream", [](void* pointer) noexcept {
-            const std::unique_ptr<ArrowArrayStream> owned(static_cast<ArrowArrayStream*>(pointer));
-            if (owned->release != nullptr) {  // Null if a consumer has taken the stream over.
-              owned->release(owned.get());
-            }
-          }};
+  return stream_capsule([&](ArrowArrayStream* out) { result.to_arrow(out); });
 }
 
 // A list of `make(chunk, row)` for the first rows.
@@ -279,6 +273,7 @@ NB_MODULE(_crosswind, module) {
   bind_settings(module);
   bind_cluster(module);
   bind_plugins(module);
+  bind_functions(module);
   module.attr("PREFIX") = CROSSWIND_PREFIX;
   module.def("split_statements", [](std::string_view text) {
     Script script = split_statements(text);

@@ -8,7 +8,7 @@
 from crosswind.native import build_info  # isort: skip (first, to explain a failure to load)
 from crosswind.connection import Connection, Database, Result, connect
 from crosswind.errors import CancelledError, DirectiveError, Error, InternalError, PluginError
-from crosswind.plugins import CostModel, Estimator, Planner
+from crosswind.plugins import CostModel, Estimator, Function, Planner
 
 __all__ = [
     "CancelledError",
@@ -18,6 +18,7 @@ __all__ = [
     "DirectiveError",
     "Error",
     "Estimator",
+    "Function",
     "InternalError",
     "Planner",
     "PluginError",

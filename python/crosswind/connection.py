@@ -188,8 +188,9 @@ class Connection:
         self.close()
 
     def _add(self, origin: str, plugins: list[tuple[str, Plugin]]) -> None:
-        self._open().add_plugins(origin, [plugin._addition(name) for name, plugin in plugins])
-        self._plugins |= {(plugin._kind, name): plugin for name, plugin in plugins}
+        latest = {(plugin._kind, name): plugin for name, plugin in plugins}
+        self._open().add_plugins(origin, [one._addition(name) for (_, name), one in latest.items()])
+        self._plugins |= latest
 
     def _next_turn(self) -> AbstractContextManager[object]:
         """A plug-in would disturb the statement that called it, or wait for that one for ever."""

@@ -1,5 +1,6 @@
 """Plug-ins in Python: the classes to derive from, and what their methods are shown."""
 
+from crosswind.plugins.function import Function
 from crosswind.plugins.kinds import CostModel, Estimator, Planner, Plugin
 from crosswind.plugins.search import Search, Tree
 from crosswind.plugins.views import Column, Input, Join, Predicate, Relation, SubJoin
@@ -8,6 +9,7 @@ __all__ = [
     "Column",
     "CostModel",
     "Estimator",
+    "Function",
     "Input",
     "Join",
     "Planner",
