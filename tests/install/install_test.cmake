@@ -1,4 +1,5 @@
-# Installs BUILD, moves the install, and builds and runs examples/embed against it with COMPILER.
+# Installs BUILD, moves the install, and builds and runs examples/embed and one plug-in against it
+# with COMPILER.
 
 function(run)
   execute_process(COMMAND ${ARGN} OUTPUT_VARIABLE output COMMAND_ERROR_IS_FATAL ANY)
@@ -23,6 +24,22 @@ run(${work}/build/workers)
 if(NOT output STREQUAL "5050\n")
   message(FATAL_ERROR "The example with workers printed:\n${output}")
 endif()
+
+file(COPY ${SOURCE}/examples/plugins/CMakeLists.txt ${SOURCE}/examples/plugins/best_filter.cpp
+  DESTINATION ${work}/plugin)
+run(${CMAKE_COMMAND} -S ${work}/plugin -B ${work}/plugin/build -G Ninja -DCMAKE_BUILD_TYPE=Debug
+  -DCMAKE_PREFIX_PATH=${work}/prefix -DCMAKE_CXX_COMPILER=${COMPILER})
+run(${CMAKE_COMMAND} --build ${work}/plugin/build)
+file(WRITE ${work}/plugin.slt "statement ok
+load '${work}/plugin/build/libbest_filter.so'; set sip = 'best_filter';
+create table t (a integer); insert into t values (1), (2), (3)
+
+query I
+select count(*) from t x, t y where x.a = y.a and y.a + 1 = 2
+----
+1
+")
+run(${BUILD}/tests/sqllogictest ${work}/plugin.slt)
 
 run(ldd ${work}/build/embed)
 string(REPLACE "=> ${work}/prefix/" "installed " output "${output}")

@@ -83,6 +83,15 @@ def test_every_file_of_the_package_is_there(environment):
     assert [name for name in names if not (environment.site / "crosswind" / name).exists()] == []
 
 
+def test_a_plugin_builds_against_it(environment):
+    build, prefix = environment.folder / "plugins", environment.run("crosswind", "prefix").strip()
+    options = [f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_CXX_COMPILER=clang++-19"]
+    subprocess.check_call(["cmake", "-S", ROOT / "examples/plugins", "-B", build, *options])
+    subprocess.check_call(["cmake", "--build", build, "--target", "best_filter"])
+    plugin = ["--plugin", build / "libbest_filter.so", "--set", "sip=best_filter"]
+    assert "best_filter" in environment.run("crosswind", "sql", *plugin, "-c", "show sip")
+
+
 def test_it_knows_its_commit(environment):
     info = json.loads(environment.printed("json.dumps(crosswind.build_info())"))
     assert info["commit"] == git("rev-parse", "HEAD")

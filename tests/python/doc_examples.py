@@ -67,7 +67,13 @@ class Reader:
         Path(".venv").symlink_to(sys.prefix)
 
     def python(self, text):
-        """Each `print(...)  # TEXT` must print that text, in order."""
+        """Each `print(...)  # TEXT` must print that text, in order.
+
+        If the first line names a file, the rest is saved as that instead.
+        """
+        if named := re.match(r"# (\S+\.py)\n", text):
+            Path(named[1]).write_text(text[named.end() :])
+            return
         with contextlib.redirect_stdout(io.StringIO()) as output:
             exec(shrunk(text), self.names)
         printed = iter(output.getvalue().splitlines())

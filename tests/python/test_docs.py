@@ -70,6 +70,16 @@ def test_cpp_and_cmake_are_quoted_from_what_is_built():
     assert {line for line in lines - source if not line.startswith("//")} == set()
 
 
+@pytest.mark.parametrize(
+    ("page", "example"),
+    [("tutorial-estimator.md", "textbook.py"), ("tutorial-sip.md", "best_filter.cpp")],
+)
+def test_a_tutorial_holds_all_of_its_example(page, example):
+    blocks = [each.text.partition("\n") for each in examples_on(ROOT / "docs" / page)]
+    [code] = [rest for first, _, rest in blocks if first.endswith(f" {example}")]
+    assert code == (ROOT / "examples/plugins" / example).read_text()
+
+
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_commands_options_and_targets_exist(page):
     code = code_on(page)
