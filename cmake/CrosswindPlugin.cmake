@@ -6,7 +6,8 @@ function(crosswind_add_plugin name)
   add_library(${name} MODULE ${ARGN})
   target_link_libraries(${name} PRIVATE Crosswind::engine Boost::headers)
   # Inline functions of the engine are compiled into it, and must mean there what they do here.
-  target_compile_options(${name} PRIVATE -ffp-contract=off -fno-strict-aliasing
-    $<$<CONFIG:>:-O2>)
+  target_compile_options(${name} PRIVATE -ffp-contract=off -fno-strict-aliasing)
+  # The warning is of libstdc++ 12 about itself, in std::stable_sort.
+  target_compile_options(${name} PRIVATE $<$<CONFIG:>:-O2> -Wno-deprecated-declarations)
   set_target_properties(${name} PROPERTIES CXX_VISIBILITY_PRESET hidden)
 endfunction()
