@@ -5,6 +5,7 @@
 #include "cluster/coordinator.h"
 #include "core/simd.h"
 #include "engine/crosswind.h"
+#include "engine/replay/pins.h"
 #include "exec/execute.h"
 #include "optimizer/optimizer.h"
 
@@ -27,10 +28,11 @@ std::vector<Value> describe(const Setting& setting, const Settings& settings) {
 const std::vector<const Setting*>& all_settings() {
   static const std::vector<const Setting*> kAll = [] {
     std::vector<const Setting*> all;
-    for (const auto& layer : {optimizer_settings(),
-                              execution_settings(),
-                              cluster_settings(),
-                              {&kThreads, &kMemoryLimit, &kTimeout, &kSimd}}) {
+    for (const auto& layer :
+         {optimizer_settings(),
+          execution_settings(),
+          cluster_settings(),
+          {&replay::kPinnedPlans, &kThreads, &kMemoryLimit, &kTimeout, &kSimd}}) {
       all.insert(all.end(), layer.begin(), layer.end());
     }
     return all;

@@ -213,6 +213,10 @@ void bind_connection(nb::module_& module) {
              const std::vector<Value> parameters = parameters_of(objects);
              return interruptible([&] { return self.plan(query, parameters); });
            })
+      .def("run",
+           [](Connection& self, std::string_view plan) {
+             return interruptible([&] { return self.run(plan); });
+           })
       .def("register_table", &register_table)
       .def("unregister_table", &Connection::unregister_table)
       .def("load", &Connection::load)

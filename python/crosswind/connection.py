@@ -131,6 +131,11 @@ class Connection:
         with self._next_turn():
             return self._open().plan(query, listed(parameters))
 
+    def run(self, plan: str) -> Result:
+        """Runs what `plan` gave, here or elsewhere. Refuses a plan that no longer holds."""
+        with self._next_turn():
+            return Result(self._open().run(plan))
+
     def register(self, name: str, what: Plugin | frames.ArrowStream) -> None:
         """Adds a plug-in, or copies a frame's rows into a table, for this connection alone.
 

@@ -1,6 +1,7 @@
 """Crosswind, driven through its public API alone."""
 
 import json
+from contextlib import suppress
 
 import crosswind
 from crosswind.hosted.driver import Driver, Fetched, Session, Settings, has_workers
@@ -33,6 +34,9 @@ class CrosswindDriver(Driver):
 
     def session(self, settings: Settings) -> Session:
         connection = self.database.connect(**settings)
+        if "pinned_plans" not in settings:  # A pin would make all settings plan alike.
+            with suppress(crosswind.Error):  # An older install has no pins.
+                connection.sql("set pinned_plans = 'ignore'")
         if has_workers(settings):  # The first statement starts the cluster, and dials its workers.
             timeout = connection.setting("timeout")
             for statement in ("set timeout = 'none'", "select 1", f"set timeout = '{timeout}'"):
