@@ -76,7 +76,9 @@ install: all
 
 # The built-in workloads at SF1 under every planner and executor, and TPC-H more widely.
 # Then on workers. Takes several minutes. ARGS selects parts, as in: make validate ARGS='"workers*"'
-validate: all
+validate: with-tests all
+	cmake --build build --parallel $(JOBS) --target optimizer_test
+	CROSSWIND_THOROUGH=1 build/tests/optimizer_test --gtest_filter='Search.*'
 	$(PYTHON) tests/python/validate.py build/validation $(ARGS)
 
 # Kills or stops a worker 100 times during queries. Takes about 8 minutes, mostly of waiting.

@@ -10,11 +10,12 @@ if(PROJECT_IS_TOP_LEVEL)  # Crosswind's own build has this folder too.
 endif()
 
 crosswind_add_plugin(best_filter best_filter.cpp)
-
-# And so for each of the others.
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX /best_filter.cpp$)
-foreach(source ${sources})
-  cmake_path(GET source STEM name)
-  crosswind_add_plugin(${name} ${source})
-endforeach()
+crosswind_add_plugin(edit_distance edit_distance.cpp)
+crosswind_add_plugin(lists_to_ranges lists_to_ranges.cpp)
+crosswind_add_plugin(magic_numbers magic_numbers.cpp)
+crosswind_add_plugin(modulo_pruning modulo_pruning.cpp)
+crosswind_add_plugin(most_selective most_selective.cpp)
+crosswind_add_plugin(pair_cut pair_cut.cpp)
+crosswind_add_plugin(ranges_filter ranges_filter.cpp)
+crosswind_add_plugin(rows_touched rows_touched.cpp)
+crosswind_add_plugin(tenfold tenfold.cpp)

@@ -25,11 +25,10 @@ if(NOT output STREQUAL "5050\n")
   message(FATAL_ERROR "The example with workers printed:\n${output}")
 endif()
 
-file(COPY ${SOURCE}/examples/plugins/CMakeLists.txt ${SOURCE}/examples/plugins/best_filter.cpp
-  DESTINATION ${work}/plugin)
+file(COPY ${SOURCE}/examples/plugins/ DESTINATION ${work}/plugin)
 run(${CMAKE_COMMAND} -S ${work}/plugin -B ${work}/plugin/build -G Ninja -DCMAKE_BUILD_TYPE=Debug
   -DCMAKE_PREFIX_PATH=${work}/prefix -DCMAKE_CXX_COMPILER=${COMPILER})
-run(${CMAKE_COMMAND} --build ${work}/plugin/build)
+run(${CMAKE_COMMAND} --build ${work}/plugin/build --target best_filter)
 file(WRITE ${work}/plugin.slt "statement ok
 load '${work}/plugin/build/libbest_filter.so'; set sip = 'best_filter';
 create table t (a integer); insert into t values (1), (2), (3)
