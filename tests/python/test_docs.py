@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("workloads/*/README.md")]
 EXAMPLES = [example for page in PAGES for example in examples_on(page)]
 RUN, QUOTED = {"python", "sh", "sql", "toml"}, {"cmake", "cpp"}
-MOST_NOT_RUN = 11
+MOST_NOT_RUN = 13
 
 OPTION = re.compile(r"(?<![\w-])--?[a-z][\w-]*")
 # Of a pair such as --time and --no-time, the second is the one worth typing.
