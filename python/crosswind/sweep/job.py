@@ -12,6 +12,8 @@ from random import Random
 
 from crosswind.answers.reference import require_answerable
 from crosswind.engines.native import created_names
+from crosswind.errors import UsageError
+from crosswind.script import statements_of
 from crosswind.sweep.parameters import column_of
 from crosswind.sweep.results import Trial
 from crosswind.sweep.spec import Case, Contender, Spec, cases_of, contenders_of, require_few
@@ -91,5 +93,9 @@ class Job:
             if is_users or layout.named_tables:
                 layout.check(workload.tables)
                 created_names(replace(workload, layout=layout))
-        if (is_users or self.spec.sql) and self.spec.execute:
+        if not self.spec.execute:  # Only the first statement would be explained, and the rest run.
+            for case in self.cases[workload]:
+                if len(list(statements_of(case.text))) != 1:
+                    raise UsageError(f"the query {case.query} must be one SELECT statement")
+        elif is_users or self.spec.sql:
             require_answerable(workload, {case.query: case.text for case in self.cases[workload]})
