@@ -197,6 +197,18 @@ def test_a_view_finds_the_function_of_the_connection_that_reads_it(database, con
         assert rows(other, "select * from v") == [(-5,)]
 
 
+def test_a_saved_plan_finds_it_by_name_and_signature(database, con):
+    plan = con.plan("select inverse(k + 1) from u where k = 4")
+    with database.connect() as other:
+        with pytest.raises(crosswind.Error, match="inverse"):
+            other.run(plan)
+        other.register("inverse", Function(inverse, ["bigint"], "bigint"))
+        result = other.run(plan)
+    gc.collect()
+    assert result.fetchall() == [(20,)]
+    assert "inverse(" in result.profile_json
+
+
 def test_results_and_arguments_outlive_the_connection(con):
     kept = []
     con.register("keep", Function(lambda s: kept.append(s) or s, ["varchar"], "varchar"))
