@@ -73,6 +73,18 @@ bool groups_differently(const SavedNode& node) {
   return node.name == "Aggregate" && node.field("algorithm") != node.partner->field("algorithm");
 }
 
+// They decide which order a grouping's rows arrive in, and which table it could share.
+Change* joins_moved_below(const SavedNode& grouping) {
+  for (const SavedNode* below : grouping.subtree) {
+    for (Change* change : below->changes) {
+      if (moves_joins(*change)) {
+        return change;
+      }
+    }
+  }
+  return nullptr;
+}
+
 // Such as "semi hash join of orders", or "Sort limit=10".
 std::string algorithm_of(const SavedNode& node) {
   if (node.is_join()) {
@@ -185,6 +197,11 @@ void name_algorithms(Changes& changes) {
     const bool has_algorithms =
         node->is_join() || node->name == "Sort" || groups_differently(*node);
     const std::string subject = node->is_join() ? place_of(*node) : relations_under(*node);
+    if (Change* cause = groups_differently(*node) ? joins_moved_below(*node) : nullptr) {
+      cause->consequences.push_back({"grouping of " + subject, states_of(*node, algorithm_of)});
+      Changes::assign(*cause, *node);
+      continue;
+    }
     Change& change = changes.add(has_algorithms ? kAlgorithm : kind_for(*node, kOperator),
                                  {subject, states_of(*node, algorithm_of)});
     Changes::assign(change, *node);

@@ -281,3 +281,28 @@ def test_depth_is_no_obstacle_and_size_has_a_limit():
     assert len(diff_plans(chain(3000, "a"), chain(3000, "b")).changes) == 2
     with pytest.raises(UsageError, match="over 50000 operators"):
         plan_fingerprint(chain(50000, "a"))
+
+
+@pytest.mark.parametrize(
+    ("disabled", "name"),
+    [("hash_join,nested_loops", "merge"), ("hash_join,merge_join", "nested-loop")],
+)
+def test_another_join_algorithm_is_one_change_with_its_sorts(profile, disabled, name):
+    query = TWO.format("sale, shop")
+    before, after = profile(query), profile(query, disabled_algorithms=disabled)
+    diff = diff_plans(before, after)
+    assert named(diff) == [("algorithm", "sale ⋈ shop", "inner hash join", f"inner {name} join")]
+    sorts = [one for one in diff.changes[0].consequences if one.subject == "Sort"]
+    assert [one.after for one in sorts] == ["over sale"] * (name == "merge")
+    assert plan_fingerprint(before) != plan_fingerprint(after)
+
+
+def test_another_grouping_algorithm_is_one_change(profile):
+    query = "select id, count(*) from sale group by id"
+    before, after = (
+        profile(query, disabled_algorithms=name, disabled_rewrites="remove_needless_groupings")
+        for name in ("streaming_aggregate", "hash_aggregate")
+    )
+    changes = named(diff_plans(before, after))
+    assert changes == [("algorithm", "sale", "hash aggregate", "streaming aggregate")]
+    assert plan_fingerprint(before) != plan_fingerprint(after)

@@ -109,13 +109,13 @@ class Judgement:
         turning = [kind for kind in differing if leaning(swaps[kind]) > leaning(start)]
         estimates = REWRITES if self.suspects.rewrites else ESTIMATES
         what = {
-            ESTIMATES: "the estimates" + " that follow from its rewrites" * self.suspects.rewrites,
+            ESTIMATES: "the estimates" + " that follow from the rewrites" * self.suspects.rewrites,
             COST_MODEL: "the cost model",
         }
         match turning, differing:
             case [kind], _:
                 outcome = "is the cheaper" if swaps[kind].cheaper else "costs no more"
-                reason = f"Given only {what[kind]} of the side after, the plan after {outcome}."
+                reason = f"With only {what[kind]} changed, the plan after {outcome}."
             case [], [kind]:
                 reason = (
                     f"The sides differ in {what[kind]}, which led the same search another way, "
@@ -124,10 +124,10 @@ class Judgement:
             case [], []:
                 return None
             case [], _:
-                reason = "The plan after is the cheaper only given both of them from its side."
+                reason = "The plan after is the cheaper only with both of them changed."
                 return f"{estimates} and {COST_MODEL}", reason
             case _:
-                reason = "Either of them from the side after is enough to favour the plan after."
+                reason = "A change of either is enough to favour the plan after."
                 return f"{estimates} or {COST_MODEL}", reason
         return (estimates if kind == ESTIMATES else kind), reason
 

@@ -1,16 +1,17 @@
 """Finds the causes of changed joins by asking both sides, in plannings that are not timed.
 
 A traced planning gives a side's join trees as hints. Planning again under those gives what they
-cost. Two sides in one process are crossed exactly, by mixing their settings. Otherwise the row
+cost. Two sides of one install are crossed exactly, by mixing their settings. Otherwise the row
 counts of one are given to the other as hints, and its other statistics stay its own.
 """
 
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 from crosswind.diff.causes import (
+    COST_MODEL,
     HINTS,
     OTHER,
     PINNED,
@@ -24,7 +25,7 @@ from crosswind.diff.causes import (
     Which,
 )
 from crosswind.diff.plans import Figures
-from crosswind.engines.host import Host
+from crosswind.engines.host import Host, Run
 from crosswind.errors import Error
 from crosswind.quoting import literal
 from crosswind.report.wording import listed
@@ -39,6 +40,10 @@ OF_COST_MODEL = re.compile(
 )
 OF_REWRITES = re.compile(r"disabled_rewrites|pushdown|(disabled_)?pruning")
 ROWS_HINT = re.compile(r'\brows\s*\((?:"[^"]*"|[^")])*\)', re.IGNORECASE)
+ONLY_ROWS = (
+    "Only row counts pass between two installs, so any other statistic, such as a distinct count, "
+    "is taken for a part of the cost model."
+)
 
 Search = dict[str, Any]  # As in a profile.
 Graph = tuple[str, ...]  # The names of its relations, in order.
@@ -52,19 +57,25 @@ class UnansweredError(Error):
 class Witness:
     host: Host
     settings: Settings
+    source: object = None  # Of its install, if that is not this one.
 
-    @property
+    @cached_property
     def hints(self) -> str:
-        return str(self.settings.get("hints", ""))
+        """They may come from a bundle, and not from the settings."""
+        return str(self.ask("show hints", self.settings).answer[0][0])
 
     def trace(self, query: str, hints: str) -> dict[str, Any]:
         """Hints are set by a statement, since the host keeps a connection for any settings."""
-        settings = {name: value for name, value in self.settings.items() if name != "hints"}
         script = f"set hints = {literal(hints)}; explain {query}"
-        run = self.host.run(script, settings | {"trace": "searches"}, answer=False)
-        if run.profile is None:
+        # The blank keeps this connection apart from that of a side which traces by itself.
+        apart = self.settings | {"trace": "searches", "hints": " "}
+        return self.ask(script, apart).profile or {}
+
+    def ask(self, script: str, settings: Settings) -> Run:
+        run = self.host.run(script, settings)
+        if run.status != "ok":
             raise UnansweredError((run.message or run.status).partition("\n")[0])
-        return run.profile
+        return run
 
 
 def causes_of(query: str, before: Witness, after: Witness) -> list[Cause]:
@@ -99,7 +110,8 @@ class Inquiry:
         self.query, self.witnesses, self.searches = query, witnesses, searches
         self.common = [graph for graph in searches["before"] if graph in searches["after"]]
         before, after = witnesses.values()
-        self.share_a_process = before.host is after.host
+        self.share_a_build = before.source == after.source
+        self.share_data = before.host is after.host  # And a build too.
         self.differing = {
             name
             for name in before.settings | after.settings
@@ -132,7 +144,7 @@ class Inquiry:
         if not sentences:
             return []
         kind = REWRITES
-        if self.share_a_process and not any(map(OF_REWRITES.fullmatch, self.differing)):
+        if self.share_data and not any(map(OF_REWRITES.fullmatch, self.differing)):
             kind = HINTS if self.hinted else REWRITES
             why = (
                 "A rewrite gives way to hints." if self.hinted else "Some rewrites weigh estimates."
@@ -152,24 +164,25 @@ class Inquiry:
             for estimates in SIDES
         ]
         kind, reason = Judgement(costs, self.suspects(graph)).verdict()
-        return Cause(kind, reason, list(graph), costs)
+        is_blurred = COST_MODEL in kind and not self.share_a_build
+        return Cause(kind, reason, list(graph), costs, ONLY_ROWS * is_blurred)
 
     def suspects(self, graph: Graph) -> Suspects:
         found = {side: self.searches[side][graph] for side in SIDES}
         of_estimates = [name for name in self.differing if goes_with_estimates(name)]
         draws_lots = "seed" in self.differing and found["before"]["planner"] == "random"
         return Suspects(
-            search=not self.share_a_process
+            search=not self.share_a_build
             or draws_lots
             or any(map(OF_SEARCH.fullmatch, self.differing)),
-            rewrites=self.share_a_process and all(map(OF_REWRITES.fullmatch, of_estimates)),
+            rewrites=self.share_data and all(map(OF_REWRITES.fullmatch, of_estimates)),
             hinted=self.hinted,
             grouped=[side for side in SIDES if found[side]["grouped"]],
         )
 
     def _costed(self, plan: Which, estimates: Which, model: Which) -> dict[Graph, Search]:
         """The searches that are left when hints fix the joins of that plan."""
-        source = self.witnesses[estimates if self.share_a_process else model]
+        source = self.witnesses[estimates if self.share_a_build else model]
         hints = [self.searches[plan][graph]["tree_hints"] for graph in self.common]
         if source is self.witnesses[estimates]:
             hints += ROWS_HINT.findall(source.hints)

@@ -29,7 +29,9 @@ def observe_live(
         runners = list(zip(open_hosts(sides, data, stack), map(settings_of, sides), strict=True))
         with tracked(list(queries), str) as names:
             by_query = [observe(runners, name, queries[name], repeats) for name in names]
-        witnesses = [Witness(*runner) for runner in runners]
+        witnesses = [
+            Witness(*runner, side.source) for runner, side in zip(runners, sides, strict=True)
+        ]
         changed = [name for name, pair in zip(queries, by_query, strict=True) if joins_differ(pair)]
         with tracked(changed, "costing {}".format) as names:
             causes = {name: causes_of(queries[name], *witnesses) for name in names}
