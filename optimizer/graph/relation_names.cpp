@@ -135,6 +135,9 @@ void number_copies(Plan& plan) {
   if (labels.empty()) {
     return;
   }
+  // These keep the leaves alive, so that no new node takes the address of one.
+  std::vector<NodePtr> before = plan.shared;
+  before.push_back(plan.root);
   rewrite::rewrite_bottom_up(plan, [&](const NodePtr& node) {
     const auto label = labels.find(node.get());
     if (label == labels.end()) {

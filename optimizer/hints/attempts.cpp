@@ -12,7 +12,6 @@
 namespace crosswind {
 namespace {
 
-// Skipping one of them changes neither an answer nor whether a query fails.
 constexpr std::string_view kPassesInTheWay[] = {
     "remove_needless_joins", "postpone_lookups",          "group_before_join",
     "push_down_semi_joins",  "remove_needless_groupings", "answer_from_metadata"};

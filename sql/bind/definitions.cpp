@@ -95,8 +95,7 @@ void apply_table_option(const ast::Option& option, TableDefinition& table) {
 
 // Gives the table the query's columns.
 Plan bind_table_query(const ast::Query& query, const std::vector<ast::Name>& aliases,
-                      const BindContext& context, TableDefinition& table) {
-  QueryBinder binder(context);
+                      QueryBinder& binder, TableDefinition& table) {
   const Relation relation = binder.bind_query(query, nullptr);
   if (aliases.size() > relation.outputs.size()) {
     fail_binding(aliases.back().position, "there are {} names for {} columns", aliases.size(),
@@ -141,7 +140,8 @@ BoundCreateTable bind_create_table(const ast::CreateTable& create, const BindCon
       table.foreign_keys.push_back(bind_foreign_key(key, table, context));
     }
     if (create.query) {
-      bound.rows = bind_table_query(*create.query, create.column_aliases, context, table);
+      QueryBinder binder(context);
+      bound.rows = bind_table_query(*create.query, create.column_aliases, binder, table);
     }
     for (const ast::Option& option : create.options) {
       apply_table_option(option, table);
@@ -163,7 +163,9 @@ TableDefinition bind_create_view(const ast::CreateView& create, const BindContex
     recording.parameters = {};  // The text is bound again, when they are long gone.
     recording.references = &view.references;
     TableDefinition table{create.name.name};
-    bind_table_query(*create.query, create.column_aliases, recording, table);
+    QueryBinder binder(recording);
+    binder.builder().naming() = Naming({});  // The setting `hints` is for those who read the view.
+    bind_table_query(*create.query, create.column_aliases, binder, table);
     tidy_references(view, create.start);
     // As in PostgreSQL, a view lasts no longer than what it reads.
     const bool temporary = create.temporary || std::ranges::any_of(view.references, is_temporary,

@@ -22,12 +22,10 @@ void add_operand(std::vector<Relation>& operands, Relation operand, Position pos
   operands.push_back(std::move(operand));
 }
 
-// The setting is for the statements that read a view, not for the one that makes it.
 QueryBinder::QueryBinder(const BindContext& context)
     : context_(context),
-      builder_(context.query != nullptr && context.references == nullptr
-                   ? std::string_view(context.query->settings().text(kHints))
-                   : std::string_view()) {}
+      builder_(context.query != nullptr ? std::string_view(context.query->settings().text(kHints))
+                                        : std::string_view()) {}
 
 Relation QueryBinder::bind_query(const ast::Query& query, Scope* outer) {
   const Level level(*this, query.position);
