@@ -5,6 +5,7 @@
 
 #include "engine/replay/pins.h"
 #include "engine/statement_runner.h"
+#include "plan/recording.h"
 #include "sql/parser.h"
 
 namespace crosswind {
@@ -37,7 +38,8 @@ bool StatementRunner::follow_pin(const FootedQuery& footed) {
   const std::string& policy = context_.settings().text(replay::kPinnedPlans);
   const Pin* pin =
       policy == "ignore" ? nullptr : replay::find_pin(*contents_->pins, footed.footing);
-  if (pin == nullptr) {
+  // A bundle records the planning of a query, and holds no pins.
+  if (pin == nullptr || recording_of(context_.settings()) != nullptr) {
     return false;
   }
   QueryProfile& query = *answer_->query;
