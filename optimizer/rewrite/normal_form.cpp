@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "expression/call.h"
 #include "expression/evaluate.h"
 #include "optimizer/rewrite/expressions.h"
 
@@ -180,7 +181,7 @@ ExprPtr simplify_node(const ExprPtr& expr) {
     return expr;
   }
   if (std::ranges::all_of(expr->children, is_constant)) {
-    return fold_constants(expr);
+    return calls_plugin(expr) ? expr : fold_constants(expr);  // See simplify_expressions().
   }
   switch (expr->kind) {
     case ExprKind::Not:

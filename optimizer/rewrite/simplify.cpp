@@ -1,6 +1,8 @@
 // Rewrites of the expressions within one operator.
 #include <algorithm>
 
+#include "expression/call.h"
+#include "expression/evaluate.h"
 #include "optimizer/rewrite/editing.h"
 #include "optimizer/rewrite/expressions.h"
 #include "optimizer/rewrite/rewrites.h"
@@ -106,7 +108,16 @@ class NullChecks {
 
 }  // namespace
 
-void simplify_expressions(Context& context) { rewrite_bottom_up(context.plan, simplify_operator); }
+// A plug-in's function is evaluated only on the constants that the query itself gives it. A saved
+// plan can check those results when the function is replaced, but none that later rewrites lead to.
+void simplify_expressions(Context& context) {
+  const auto fold_calls = [](const ExprPtr& expr) {
+    return calls_plugin(expr) ? fold_constants(expr) : expr;
+  };
+  rewrite_bottom_up(context.plan, [&](const NodePtr& node) {
+    return simplify_operator(map_expressions(node, fold_calls));
+  });
+}
 
 void drop_null_checks(Context& context) {
   rewrite_bottom_up(context.plan,
