@@ -47,7 +47,7 @@ std::string read_library(const fs::path& file) {
 
 void check_interface(const std::string& library) {
   constexpr std::string_view kLabel = CROSSWIND_INTERFACE_LABEL;
-  const size_t label = library.find(kLabel);
+  const size_t label = library.find(std::string(kLabel) + "Crosswind");
   if (label == std::string::npos) {
     throw Error(ErrorKind::Plugin, "it has no entry point; define one with CROSSWIND_PLUGIN");
   }

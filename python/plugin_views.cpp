@@ -1,11 +1,17 @@
 #include "python/plugin_views.h"
 
+#include <fmt/core.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 
 #include <algorithm>
+#include <iomanip>
+#include <map>
+#include <sstream>
 
+#include "catalog/names.h"
+#include "functions/scalar_function.h"
 #include "optimizer/sideways/legality.h"
 
 namespace crosswind {
@@ -35,12 +41,59 @@ nb::object object_or_text(const Value& value) {
 bool is_column(const ExprPtr& expr) { return expr->kind == ExprKind::Column; }
 bool is_constant(const ExprPtr& expr) { return expr->kind == ExprKind::Constant; }
 
+bool is_call_of(const Expr& expr, std::string_view function) {
+  return expr.kind == ExprKind::Call && expr.function->name == function;
+}
+
+std::string in_quotes(const std::string& name) {
+  return (std::ostringstream() << std::quoted(name, '"', '"')).str();
+}
+
+std::string identifier(const std::string& name) {
+  const bool is_plain =
+      !name.empty() && name[0] > '9' &&
+      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz_0123456789") == name.npos;
+  return is_plain ? name : in_quotes(name);
+}
+
+// SQL that a plug-in can run. A plan's text has like(a, b), which is no SQL, so each such call is
+// first replaced by a column whose name is the call in SQL.
+class SqlText {
+ public:
+  void name(ColumnId column, std::string text) { names_[column] = std::move(text); }
+
+  std::string of(const ExprPtr& expr) {
+    return to_string(without_likes(expr), [&](ColumnId column) { return names_.at(column); });
+  }
+
+ private:
+  ExprPtr without_likes(const ExprPtr& expr) {
+    ExprList children;
+    for (const ExprPtr& child : expr->children) {
+      children.push_back(without_likes(child));
+    }
+    if (!is_call_of(*expr, "like") && !is_call_of(*expr, "ilike")) {
+      return children == expr->children ? expr : with_children(expr, std::move(children));
+    }
+    const ColumnId stand_in = next_stand_in_--;
+    name(stand_in,
+         fmt::format("({} {} {})", of(children[0]), expr->function->name, of(children[1])));
+    return make_column({stand_in, expr->type});
+  }
+
+  std::map<ColumnId, std::string> names_;
+  ColumnId next_stand_in_ = UINT32_MAX;
+};
+
 // Null unless the predicate is as simple as views.py says.
 const char* operator_of(const Expr& predicate) {
   constexpr const char* kComparisons[] = {"=", "<>", "<", "<=", ">", ">=", nullptr};
   const ExprList& operands = predicate.children;
   if (predicate.kind == ExprKind::In) {
     return is_column(operands[0]) ? "in" : nullptr;
+  }
+  if (is_call_of(predicate, "like")) {
+    return is_column(operands[0]) && is_constant(operands[1]) ? "like" : nullptr;
   }
   if (predicate.kind != ExprKind::Compare) {
     return nullptr;
@@ -72,37 +125,48 @@ class SubJoinView {
 
  private:
   nb::object relation(const SetQuestion::Member& member) const {
-    const TablePtr& table = member.table;
-    return view_class("Relation")(member.name,
-                                  table ? std::optional(table->definition.name) : std::nullopt,
-                                  table ? std::optional(table->live_rows()) : std::nullopt,
-                                  member.rows, predicates(member.filters));
+    const nb::tuple filters = predicates(member.filters);
+    if (!member.table) {
+      return view_class("Relation")(member.name, member.rows, filters);
+    }
+    const std::string& table = member.table->definition.name;
+    const auto [database, schema, name] = QualifiedName::of(table);
+    const std::string from_item =
+        fmt::format("{}.{}.{} as {}", in_quotes(database), in_quotes(schema), in_quotes(name),
+                    in_quotes(member.name));
+    return view_class("Relation")(member.name, member.rows, filters, table,
+                                  member.table->live_rows(), from_item);
   }
 
   nb::tuple predicates(const ExprList& list) const {
     return tuple_of(list, [&](const ExprPtr& expr) {
       nb::list columns;
-      for_each_column(expr, [&](ColumnRef read) { add_column(read, columns); });
+      SqlText text;
+      for_each_column(expr, [&](ColumnRef read) { add_column(read, columns, text); });
       const char* symbol = operator_of(*expr);
       ExprList constants = symbol != nullptr ? expr->children : ExprList();
       std::erase_if(constants, is_column);
       return view_class("Predicate")(
-          question_.sql(expr), nb::tuple(columns),
+          text.of(expr), nb::tuple(columns),
           symbol != nullptr ? std::optional<std::string>(symbol) : std::nullopt,
           tuple_of(constants, [](const ExprPtr& one) { return object_or_text(one->constant); }));
     });
   }
 
   // A column that a join makes, or that an outer query gives, belongs to no relation.
-  void add_column(ColumnRef column, nb::list& columns) const {
+  void add_column(ColumnRef column, nb::list& columns, SqlText& text) const {
+    const std::string& own_name = question_.plan.names[column.id];
+    text.name(column.id, identifier(own_name));
     auto member = members_.begin();
     for (const size_t relation : question_.set) {
       if (const ColumnEstimate* found = question_.estimates[relation].find(column.id)) {
-        const bool is_stored = member->table && found->source;
-        columns.append(is_stored
-                           ? stored_column(*member, column.type, found->index)
-                           : view_class("Column")(member->name, question_.plan.names[column.id],
-                                                  column.type.to_string()));
+        const nb::object view =
+            member->table && found->source
+                ? stored_column(*member, column.type, found->index)
+                : view_class("Column")(member->name, own_name, column.type.to_string());
+        const auto name = nb::cast<std::string>(view.attr("name"));
+        text.name(column.id, identifier(member->name) + '.' + identifier(name));
+        columns.append(view);
         return;
       }
       ++member;

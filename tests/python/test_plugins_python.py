@@ -123,6 +123,14 @@ def test_an_estimator_sees_the_query_and_is_believed(con):
     assert price.columns[0].null_share == pytest.approx(1 / 3)
 
 
+def test_the_text_of_a_predicate_can_be_run(con):
+    seen = []
+    use(con, "estimator", lambda join: seen.extend(join.relations))
+    con.sql("""select * from c "My ""C"" " where s not like '%u%' or s ilike '%W%'""")
+    query = f"select s from {seen[0].from_item} where {seen[0].predicates[0].text}"
+    assert con.sql(query).fetchall() == [("v",)]
+
+
 @pytest.mark.parametrize(("name", "side"), [("a", "left"), ("b", "right")])
 def test_a_cost_model_picks_the_build_side(con, name, side):
     use(con, "cost_model", lambda join: (join.build.names != (name,)) + (join.algorithm != "hash"))

@@ -22,8 +22,8 @@ class Predicate:
     """One conjunct.
 
     `operator` is one of = <> < <= > >= if it compares a bare column with a constant or with another
-    bare column, and `in` for a bare column in a list of constants. The column then stands on the
-    left, and `values` holds the constants. Any other predicate has the operator None.
+    bare column, and `in` or `like` if it tests one against constants. The column then stands on
+    the left, and `values` holds the constants. Any other predicate has the operator None.
     """
 
     text: str  # As SQL, with each column after its relation's name.
@@ -41,10 +41,11 @@ class Relation:
     """An input of a tree of joins: a table, or a sub-plan such as a grouping."""
 
     name: str  # As hints call it.
-    table: str | None
-    table_rows: int | None
     rows: float  # Estimated, after its predicates.
     predicates: tuple[Predicate, ...]  # Those that read it alone.
+    table: str | None = None  # These three are None for a sub-plan.
+    table_rows: int | None = None
+    from_item: str | None = None  # The table as SQL, under the name that predicates use.
 
 
 @dataclass(frozen=True)
