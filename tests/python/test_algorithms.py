@@ -133,3 +133,24 @@ def test_a_group_join_groups_by_the_built_row(engines, query):
         engines, query, GROUP_JOIN, pushdown="off", disabled_rewrites="group_before_join"
     )
     assert the("Aggregate", nodes)["choices"]["table"] == "direct, by built row"
+
+
+@pytest.mark.parametrize("executor", ["push", "pull", "jit"])
+def test_a_saved_plan_says_that_its_tables_have_lost_their_order(executor):
+    query = "select a.k, count(*), sum(b.k) from a join b on a.k = b.k group by 1 order by 1"
+    with crosswind.connect(executor=executor, pushdown="off") as ours:
+        for table in "ab":
+            ours.sql(f"create table {table} as select k from generate_series(1, 50) t(k)")
+        ours.sql(f"set disabled_algorithms = '{MERGE},{STREAMING}'")
+        plan = ours.plan(query)
+        ours.sql("insert into a values (7), (3); insert into b values (7), (null)")
+        result = ours.run(plan)
+    pairs = dict.fromkeys(range(1, 51), 1) | {3: 2, 7: 4}
+    assert result.fetchall() == [(k, count, k * count) for k, count in pairs.items()]
+    nodes = nodes_under(result.profile["plan"]["root"])
+    assert the("MergeJoin", nodes)["choices"] == {
+        "table": "sorted",
+        "build": "out of order, so sorted",
+        "probe": "out of order, so searched",
+    }
+    assert the("Aggregate", nodes)["choices"]["input"] == "out of order, so not streamed"
