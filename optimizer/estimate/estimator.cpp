@@ -8,6 +8,7 @@
 #include "optimizer/estimate/filter_estimator.h"
 #include "optimizer/estimate/join_estimate.h"
 #include "optimizer/estimate/recorded_estimates.h"
+#include "optimizer/graph/relation_names.h"
 #include "plan/pruning.h"
 
 namespace crosswind {
@@ -338,7 +339,8 @@ double Estimator::revised_rows(const NodePtr& node, const RelationEstimate& gues
     return guess.rows;
   }
   const JoinGraph alone({{node}});
-  return revision().answer(SetQuestion{plan_, alone, {&guess, 1}, alone.all(), guess.rows});
+  return revision().answer(SetQuestion{plan_, alone, {&guess, 1}, alone.all(), guess.rows},
+                           relation_names(alone));
 }
 
 double Estimator::distinct(const NodePtr& node, std::span<const ColumnId> columns) {

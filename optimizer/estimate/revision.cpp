@@ -42,10 +42,10 @@ double Revision::answer(const FilterQuestion& question) const {
   return ask(method_.selectivity, question, "a selectivity, which must lie between 0 and 1", 1);
 }
 
-double Revision::answer(const SetQuestion& question) const {
+double Revision::answer(const SetQuestion& question, std::span<const std::string> names) const {
   const double rows = ask(method_.rows, question,
                           "a number of rows, which must be finite and not negative", kAnyNumber);
-  return std::clamp(std::max(rows, 1.0) * error_in(question), 1.0, kMostRows);
+  return std::clamp(std::max(rows, 1.0) * error_in(question, names), 1.0, kMostRows);
 }
 
 double Revision::answer(const OperatorQuestion& question) const {
@@ -67,19 +67,18 @@ double Revision::ask(const std::function<double(const Question&)>& method, const
 }
 
 // A set is known by its members' names, in any order.
-double Revision::error_in(const SetQuestion& question) const {
+double Revision::error_in(const SetQuestion& question, std::span<const std::string> names) const {
   if (deviation_ == 0) {
     return 1;
   }
-  const std::vector<SetQuestion::Member> members = question.relations();
-  if (members.size() == 1 && members[0].filters.empty()) {
+  if (question.set.size() == 1 && question.relations()[0].filters.empty()) {
     return 1;
   }
   Digest identity = 0;
-  for (const SetQuestion::Member& member : members) {
-    identity += digest(seed_, digest(member.name));
+  for (const size_t relation : question.set) {
+    identity += digest(seed_, digest(names[relation]));
   }
-  const double joins = std::max(static_cast<double>(members.size()) - 1, 1.0);
+  const double joins = std::max(static_cast<double>(question.set.size()) - 1, 1.0);
   return std::exp(deviation_ * std::sqrt(joins) * normal_from(identity));
 }
 

@@ -19,14 +19,15 @@ class Revision {
   bool revises_sets() const { return method_.rows || deviation_ > 0; }
 
   double answer(const FilterQuestion& question) const;
-  double answer(const SetQuestion& question) const;
+  // The names are those of all the graph's relations.
+  double answer(const SetQuestion& question, std::span<const std::string> names) const;
   double answer(const OperatorQuestion& question) const;
 
  private:
   template <class Question>
   double ask(const std::function<double(const Question&)>& method, const Question& question,
              std::string_view what, double most) const;
-  double error_in(const SetQuestion& question) const;
+  double error_in(const SetQuestion& question, std::span<const std::string> names) const;
 
   const Strategy<MakeEstimator>* strategy_ = nullptr;
   EstimationMethod method_;

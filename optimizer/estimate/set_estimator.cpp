@@ -10,6 +10,7 @@
 #include "optimizer/estimate/key_selectivity.h"
 #include "optimizer/estimate/recorded_estimates.h"
 #include "optimizer/estimate/sampled_join.h"
+#include "optimizer/graph/relation_names.h"
 
 namespace crosswind {
 namespace {
@@ -34,6 +35,7 @@ SetEstimator::SetEstimator(const JoinGraph& graph, Estimator& estimator)
       plan_(estimator.plan()),
       revision_(estimator.revision().revises_sets() ? &estimator.revision() : nullptr),
       recorded_(estimator.recorded()),
+      names_(revision_ != nullptr ? relation_names(graph) : std::vector<std::string>()),
       paired_(graph.relations.size()),
       pair_logarithms_(paired_.size() * paired_.size()) {
   for (const auto& [node, filters] : graph.relations) {
@@ -93,7 +95,7 @@ double SetEstimator::answer(const RelationSet& set) {
   auto known = answers_.find(set);
   if (known == answers_.end()) {
     const SetQuestion question{plan_, graph_, relations_, set, guess(set)};
-    known = answers_.emplace(set, revision_->answer(question)).first;
+    known = answers_.emplace(set, revision_->answer(question, names_)).first;
   }
   return known->second;
 }

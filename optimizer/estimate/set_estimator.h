@@ -6,6 +6,7 @@
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <string>
 #include <tuple>
 #include <vector>
 
@@ -79,6 +80,7 @@ class SetEstimator {
   const Revision* revision_;  // Null if every guess stands.
   RecordedEstimates* recorded_;
   Digest recorded_graph_ = 0;
+  std::vector<std::string> names_;  // If there is a revision.
   std::vector<NodePtr> nodes_;
   std::vector<RelationEstimate> relations_;
   std::vector<double> row_logarithms_;
