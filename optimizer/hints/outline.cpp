@@ -153,7 +153,7 @@ std::string Outline::why_not_joined(const Leaves& leaves) const {
     }
   }
   if (leaves.count() == 1) {
-    return "the plan has no such join";
+    return "a join needs two relations or more";
   }
   return fmt::format(
       "the names are in different query blocks, or in no join of at most {} relations",

@@ -85,9 +85,8 @@ class HintGrammar : TokenStream {
       }
       all += (all.empty() ? "" : ", ") + std::string(kind.name);
     }
-    const std::string nearest = suggestion(key(), folded);
-    throw ErrorAt(position(), ErrorKind::Directive, "there is no hint \"{}\"{}", peek().text,
-                  nearest.empty() ? "; there are " + all : nearest);
+    throw ErrorAt(position(), ErrorKind::Directive, "there is no hint \"{}\" (there are {}){}",
+                  peek().text, all, suggestion(key(), folded));
   }
 
   Hint::Argument tree(size_t level) {
