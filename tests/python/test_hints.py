@@ -1,0 +1,44 @@
+"""The hints of a trace make another planner repeat every TPC plan. See also hints_test.cpp."""
+
+import json
+
+import pytest
+
+import crosswind
+from crosswind.engines.native import Crosswind
+from crosswind.workload import find_workload
+
+
+def traced_searches(connection, query):
+    [(text,)] = connection.sql(f"explain (format json) {query}").fetchall()
+    return json.loads(text)["optimizer"].get("searches", [])
+
+
+def choices_in(searches):
+    def inputs(join):
+        built, probing = ("left", "right") if join["build"] == "left" else ("right", "left")
+        return join["algorithm"], join[built], join[probing]
+
+    return sorted(inputs(join) for search in searches for join in search["joins"])
+
+
+def rows_in(searches):
+    relations = {(one["name"],): one["rows"] for search in searches for one in search["relations"]}
+    joins = (join for search in searches for join in search["joins"])
+    return relations | {tuple(sorted(j["left"] + j["right"])): j["rows"] for j in joins}
+
+
+@pytest.mark.parametrize(("name", "sf"), [("tpch", 0.01), ("tpcds", 0.1)])
+def test_a_trace_fixes_every_join_of_a_plan(name, sf):
+    workload = find_workload(name, sf)
+    database = crosswind.Database(Crosswind.load_once(workload).folder)
+    for label, query in workload.queries(0).items():
+        with database.connect(trace="searches") as connection:
+            first = traced_searches(connection, query)
+        names = [relation["name"] for search in first for relation in search["relations"]]
+        assert len(set(names)) == len(names), label
+        hints = " ".join(f"{search['tree_hints']} {search['row_hints']}" for search in first)
+        with database.connect(trace="searches", planner="random", hints=hints) as connection:
+            again = traced_searches(connection, query)
+        assert choices_in(again) == choices_in(first), label
+        assert rows_in(again) == pytest.approx(rows_in(first)), label
