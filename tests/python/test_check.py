@@ -3,8 +3,10 @@
 import os
 import signal
 import time
+from collections import Counter
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 from random import Random
 from types import SimpleNamespace
 
@@ -19,10 +21,12 @@ from crosswind.check.generate.scope import Query
 from crosswind.check.generate.values import INTEGER
 from crosswind.check.isolation import Isolated
 from crosswind.check.judge import Case, Engines, Trial, Verdict
-from crosswind.check.run import Options, cases_of_round, check_round, script_of
+from crosswind.check.obedience import HintedPlan
+from crosswind.check.run import Options, Tally, cases_of_round, check_round, script_of
 from crosswind.check.tree import Hazard, Node
 
 TABLES = (Table("t", (Field("a", INTEGER),), (("0",), ("2",), ("1",))),)
+ALL_DRAWN = drawn_settings({"workers": "3"})
 
 
 class LosesRows(Crosswind):
@@ -80,6 +84,8 @@ def test_a_seeded_slice_is_right(command):
     assert total == "1,000"
     assert int(with_rows) >= 500
     assert report.endswith(" 0 failed.\n")
+    never_fired = report.splitlines()[-2]
+    assert not any(words in never_fired for words in ["hint Leading", "any_", "replayed"])
 
 
 def test_jobs_change_nothing_and_settings_can_be_pinned(command):
@@ -124,6 +130,42 @@ def test_each_fault_has_its_verdict(verdict, fault, expected):
     assert verdict(node, fault, order=("a",)) is expected
 
 
+@pytest.mark.parametrize(
+    "hint",
+    [
+        "Leading((t1 t3) t2)",
+        "Build(t1)",
+        "MergeJoin(t1 t2)",
+        "Filters(t1 t2 bloom)",
+        "Rows(t3 1000)",
+        "StreamingAggregate(t1)",
+    ],
+)
+def test_a_hint_that_the_plan_does_not_show_is_caught(connection, hint):
+    connection.sql("create table t (a) as values (1), (2); set sip = off")
+    profile = connection.sql(
+        """select /*+ Leading(t1 t2 t3) Build(t2) HashJoin(t1 t2) HashAggregate() */ distinct t1.a
+           from t t1, t t2, t t3 where t1.a = t2.a and t2.a = t3.a"""
+    ).profile
+    assert list(HintedPlan(profile).disobeyed()) == []
+    profile["optimizer"]["hints"].append(hint)
+    assert list(HintedPlan(profile).disobeyed()) == [hint]
+
+
+def test_a_refused_hint_is_counted_and_the_query_still_judged(duckdb):
+    case = Case(TABLES, Query(Node("select a from t"), {}, 3), [{"hints": "Build(t)"}])
+    with closing(Isolated(Crosswind, "crosswind")) as engine:
+        trial = Trial(Engines(engine, duckdb), case)
+    assert trial.finding.verdict is Verdict.SAME
+    assert Tally(features=Counter(dict.fromkeys(trial.features, 100))).refuses_too_often
+
+
+def test_a_users_plugin_joins_the_draw():
+    file = Path(__file__).parents[2] / "examples/plugins/quickpick.py"
+    cases = cases_of_round(Options(40, pinned={"plugins": str(file)}), 0)
+    assert "quickpick" in {each.get("planner") for _, case in cases for each in case.configurations}
+
+
 def test_a_hang_is_an_outcome():
     with closing(Isolated(Misbehaves, "crosswind", patience=3)) as faulty:
         assert faulty.run((), "select 1", {"fault": "hang"}).ending is Ending.HANG
@@ -141,11 +183,11 @@ def test_an_error_is_legal_only_where_the_order_of_evaluation_decides(verdict):
     assert verdict(spared, "divide") is Verdict.ONLY_WE_FAIL
 
 
-@pytest.mark.parametrize("setting", drawn_settings(True), ids=lambda setting: setting.name)
+@pytest.mark.parametrize("setting", ALL_DRAWN, ids=lambda setting: setting.name)
 def test_every_setting_is_drawn(setting):
     random = Random(0)
     drawn = {
-        draw_configuration(random, True).get(setting.name, setting.default) for _ in range(300)
+        draw_configuration(random, [setting]).get(setting.name, setting.default) for _ in range(300)
     }
     assert len({setting.parse(value) for value in drawn}) > 1 or len(setting.choices) == 1
     assert set(setting.choices) <= {name for value in drawn for name in value.split(",")}

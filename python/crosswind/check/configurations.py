@@ -1,13 +1,18 @@
 """Settings drawn from the engine's declarations, so that a new setting is checked by itself."""
 
 from collections.abc import Callable
+from pathlib import Path
 from random import Random
 
-import _crosswind
 from _crosswind import Setting, SettingKind
 from crosswind.errors import InternalError
+from crosswind.settings import Settings, declared_settings, with_plugins
 
 Configuration = dict[str, str]  # The settings that are not left at their defaults.
+
+# No setting, but a key of a configuration: the query's plan is saved, and then run.
+REPLAYED = "replayed"
+OWN_PLUGINS = Path(__file__).with_name("plugins.py")
 
 # Values that are worth trying, for the settings that declare a range.
 AMOUNTS = {
@@ -26,8 +31,9 @@ AMOUNTS = {
     "network_latency": ["none", "none", "none", "1ms"],
 }
 
-# Where queries run is the user's choice, and hints are made for each query.
-NEVER_DRAWN = {"workers", "scheduler", "hints"}
+# Where queries run is the user's choice, hints are made for each query, a random cost model does
+# what other constants would, and no plan is pinned.
+NEVER_DRAWN = {"workers", "scheduler", "hints", "cost_constants", "pinned_plans"}
 NEED_WORKERS = {
     *"redistribution heavy_keys work_stealing".split(),
     *"compression network_bandwidth network_latency".split(),
@@ -41,13 +47,24 @@ def uses_workers(configuration: Configuration) -> bool:
     return configuration.get("workers", "0") != "0" or bool(configuration.get("scheduler"))
 
 
-def drawn_settings(on_workers: bool) -> list[Setting]:
-    left_out = NEVER_DRAWN if on_workers else NEVER_DRAWN | NEED_WORKERS
-    return [setting for setting in _crosswind.all_settings() if setting.name not in left_out]
+def settings_of(configuration: Configuration) -> Settings:
+    """What to connect with."""
+    settings: Settings = {name: value for name, value in configuration.items() if name != REPLAYED}
+    return with_plugins(settings, OWN_PLUGINS)
 
 
-def draw_configuration(random: Random, on_workers: bool) -> Configuration:
-    drawn = {setting: rule_for(setting)(random) for setting in drawn_settings(on_workers)}
+def choices_under(pinned: Configuration) -> dict[str, list[str]]:
+    return {setting.name: setting.choices for setting in declared_settings(settings_of(pinned))}
+
+
+def drawn_settings(pinned: Configuration) -> list[Setting]:
+    """Plug-ins are among their choices."""
+    left_out = NEVER_DRAWN if uses_workers(pinned) else NEVER_DRAWN | NEED_WORKERS
+    return [each for each in declared_settings(settings_of(pinned)) if each.name not in left_out]
+
+
+def draw_configuration(random: Random, settings: list[Setting]) -> Configuration:
+    drawn = {setting: rule_for(setting)(random) for setting in settings}
     return {setting.name: value for setting, value in drawn.items() if value != setting.default}
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import _crosswind
+from crosswind.check.configurations import Configuration, choices_under, uses_workers
+from crosswind.check.generate.hints import HINTS
 from crosswind.connection import connect
 
 Feature = tuple[str, str]  # A heading of the report, and a name under it.
@@ -11,15 +12,32 @@ Feature = tuple[str, str]  # A heading of the report, and a name under it.
 OPERATOR, REWRITE, CHOICE, EXECUTOR = "Operator", "Rewrite", "Run-time choice", "Executor"
 STRATEGY = "Strategy that dropped rows"
 DISTRIBUTION = "On workers"
+PLANNING = "Planned by"
+DIRECTED = "Hints and saved plans"
+
+OBEYED, REFUSED = (DIRECTED, "hints obeyed"), "hints refused"
+REPLAY = DIRECTED, "plan replayed"
+PLANNING_SETTINGS = ["planner", "estimator", "cost_model"]
+
+# A refusal counts under the first of these that its reason holds.
+REASONS = [
+    *("change the answer", "contradicts", "query blocks", "can build only", "in every legal order"),
+    *("key to hash on", "key to merge on", "does not read", "no FROM clause", "GROUP BY"),
+    *("group_join", "no match", "no key", "no join", "name it"),
+]
+
+JOINS = ["HashJoin", "MergeJoin", "NestedLoopJoin"]
+JOIN_KINDS = "inner left full semi anti mark single".split()
 
 # The engine does not list its operators. One that is missing here is still counted if it runs.
 OPERATORS = [
     *"Scan Values SharedScan Filter Map Aggregate Sort Limit Window UnionAll Fetch".split(),
     *"RecursiveUnion LastRound Repeat".split(),
     "Sort, top-k",
-    "HashJoin without keys",
-    *(f"HashJoin {kind}, build right" for kind in "inner left full semi anti mark single".split()),
-    *(f"HashJoin {kind}, build left" for kind in "left full semi anti".split()),
+    "Aggregate, streaming_aggregate",
+    "Aggregate, group_join",
+    *(f"{join} {kind}, build right" for join in JOINS for kind in JOIN_KINDS),
+    *(f"{join} {kind}, build left" for join in JOINS for kind in "left full semi anti".split()),
 ]
 
 
@@ -33,10 +51,10 @@ ON_WORKERS = [
 ]
 
 
-def expected_features(on_workers: bool) -> list[Feature]:
+def expected_features(pinned: Configuration) -> list[Feature]:
     with connect() as connection:
         passes = connection.sql("select 1").profile["optimizer"]["passes"]
-    choices = {setting.name: setting.choices for setting in _crosswind.all_settings()}
+    choices = choices_under(pinned)
     return [
         *((OPERATOR, name) for name in OPERATORS),
         *((REWRITE, step["name"]) for step in passes),
@@ -46,16 +64,28 @@ def expected_features(on_workers: bool) -> list[Feature]:
         *((STRATEGY, f"pushdown = {name}") for name in choices["pushdown"] if name != "off"),
         *((STRATEGY, f"pruning = {name}") for name in choices["pruning"] if name != "off"),
         *((STRATEGY, f"pruning kind {name}") for name in choices["disabled_pruning"]),
-        *((DISTRIBUTION, name) for name in ON_WORKERS if on_workers),
+        *((DISTRIBUTION, name) for name in ON_WORKERS if uses_workers(pinned)),
+        *((PLANNING, f"{name} = {value}") for name in PLANNING_SETTINGS for value in choices[name]),
+        *((DIRECTED, f"hint {name}") for name in HINTS),
+        OBEYED,
+        REPLAY,
     ]
 
 
-def features_of(profile: dict[str, Any], setting: Callable[[str], str]) -> frozenset[Feature]:
+def refusal_of(message: str) -> Feature:
+    reason = next((words for words in REASONS if words in message), "for another reason")
+    return DIRECTED, f"{REFUSED}: {reason}"
+
+
+def features_of(
+    profile: dict[str, Any], setting: Callable[[str], str], *, replayed: bool
+) -> frozenset[Feature]:
     plan = profile["plan"]
     features = {
         (REWRITE, step["name"]) for step in profile["optimizer"]["passes"] if step["changed"]
     }
     features |= {(EXECUTOR, pipeline["executor"]) for pipeline in plan["pipelines"]}
+    features.update([REPLAY] if replayed else _planning_features(profile["optimizer"], setting))
     features.update(_filter_features(plan, setting("sip")))
     if (REWRITE, "answer_from_metadata") in features:
         features.add((STRATEGY, "pruning kind metadata"))
@@ -80,12 +110,22 @@ def features_of(profile: dict[str, Any], setting: Callable[[str], str]) -> froze
     return frozenset(features)
 
 
+def _planning_features(
+    optimizer: dict[str, Any], setting: Callable[[str], str]
+) -> Iterator[Feature]:
+    if optimizer["counters"].get("join_graphs"):
+        yield from ((PLANNING, f"{name} = {setting(name)}") for name in PLANNING_SETTINGS)
+    for hint in optimizer.get("hints", []):
+        yield OBEYED
+        yield DIRECTED, f"hint {hint.partition('(')[0]}"
+
+
 def _operator_features(node: dict[str, Any]) -> Iterator[Feature]:
     name = node["operator"]
-    if name == "HashJoin":
+    if name in JOINS:
         yield OPERATOR, f"{name} {node['kind'].lower()}, build {node['build']}"
-        if "keys" not in node:
-            yield OPERATOR, f"{name} without keys"
+    elif "algorithm" in node:
+        yield OPERATOR, f"{name}, {node['algorithm']}"
     else:
         yield OPERATOR, f"{name}, top-k" if name == "Sort" and "limit" in node else name
     for subject, choice in node["choices"].items():

@@ -2,24 +2,28 @@
 
 import enum
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import duckdb
 import pyarrow as pa
 
 import crosswind
-from crosswind.check.configurations import Configuration
-from crosswind.check.coverage import Feature, features_of
+from crosswind.check.configurations import REPLAYED, Configuration, settings_of
+from crosswind.check.coverage import DIRECTED, Feature, features_of, refusal_of
+from crosswind.check.obedience import HintedPlan
 from crosswind.duckdb_connection import connect_duckdb
 from crosswind.errors import UsageError
 from crosswind.quoting import literal
+
+NO_RULE_LEFT = "no rule that disabled_rules leaves"
 
 
 class Ending(enum.Enum):
     ANSWER = enum.auto()
     ERROR = enum.auto()
     INTERNAL_ERROR = enum.auto()
+    DISOBEDIENCE = enum.auto()
     CRASH = enum.auto()
     HANG = enum.auto()
 
@@ -56,14 +60,31 @@ class Crosswind:
         return Outcome()
 
     def run(self, query: str, configuration: Configuration) -> Outcome:
+        """Hints that are refused, and too few rules, are noted and left out of a second run."""
         try:
-            with self._database.connect(**configuration) as connection:
-                result = connection.sql(query)
-                features = features_of(result.profile, connection.setting)
-            self._keeps_workers = self._database  # Or the next load would end a local cluster.
-            return Outcome(rows=result.to_arrow(), features=features)
+            return self._answer(query, configuration)
         except crosswind.Error as error:
-            return _failed(error, internal=isinstance(error, crosswind.InternalError))
+            if isinstance(error, crosswind.DirectiveError) and "hint" in str(error):
+                culprit, feature = "hints", refusal_of(str(error))
+            elif NO_RULE_LEFT in str(error):
+                culprit, feature = "disabled_rules", (DIRECTED, "disabled_rules left no plan")
+            else:
+                culprit = None
+            if culprit not in configuration:
+                return _failed(error, internal=isinstance(error, crosswind.InternalError))
+        outcome = self.run(query, {k: v for k, v in configuration.items() if k != culprit})
+        return replace(outcome, features=outcome.features | {feature})
+
+    def _answer(self, query: str, configuration: Configuration) -> Outcome:
+        with self._database.connect(**settings_of(configuration)) as connection:
+            replays = REPLAYED in configuration
+            result = connection.run(connection.plan(query)) if replays else connection.sql(query)
+            profile = result.profile
+            features = features_of(profile, connection.setting, replayed=replays)
+        self._keeps_workers = self._database  # Or the next load would end a local cluster.
+        if disobeyed := list(HintedPlan(profile).disobeyed()):
+            return Outcome(Ending.DISOBEDIENCE, message=" ".join(disobeyed))
+        return Outcome(rows=result.to_arrow(), features=features)
 
 
 class DuckDB:

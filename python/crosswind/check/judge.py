@@ -43,6 +43,7 @@ class Verdict(enum.Enum):
     WRONG = "wrong answer"
     MISSED_ERROR = "an answer where an error is due"
     UNJUSTIFIED_ERROR = "a refusal, or an error that the data does not justify"
+    DISOBEYED = "a hint that the plan does not show"
     INTERNAL_ERROR = "internal error"
     HANG = "hang"
     CRASH = "crash"
@@ -57,6 +58,7 @@ class Verdict(enum.Enum):
 
 
 BREAKDOWNS = {
+    Ending.DISOBEDIENCE: Verdict.DISOBEYED,
     Ending.INTERNAL_ERROR: Verdict.INTERNAL_ERROR,
     Ending.HANG: Verdict.HANG,
     Ending.CRASH: Verdict.CRASH,

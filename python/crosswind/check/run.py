@@ -13,10 +13,20 @@ from functools import partial
 from multiprocessing.util import Finalize
 from random import Random
 
-from crosswind.check.configurations import Configuration, draw_configuration, uses_workers
-from crosswind.check.coverage import Feature
+from crosswind.check import plugins
+from crosswind.check.configurations import (
+    OWN_PLUGINS,
+    REPLAYED,
+    Configuration,
+    choices_under,
+    draw_configuration,
+    drawn_settings,
+    uses_workers,
+)
+from crosswind.check.coverage import OBEYED, REFUSED, Feature
 from crosswind.check.database import statements_for
 from crosswind.check.engines import Crosswind, DuckDB, PostgreSQL
+from crosswind.check.generate.hints import generate_hints
 from crosswind.check.generate.queries import generate_query
 from crosswind.check.generate.tables import generate_database
 from crosswind.check.isolation import PROCESSES, Isolated
@@ -25,9 +35,16 @@ from crosswind.check.shrink import shrink
 from crosswind.connection import connect
 from crosswind.progress import tracked
 from crosswind.quoting import literal
+from crosswind.settings import PLUGINS, plugins_in
 
 ROUND_QUERIES = 250
 SHRUNK_PER_ROUND = 2  # One fault can fail many queries, and shrinking takes seconds.
+REPLAYED_SHARE = 0.3
+MAX_ROWS_FOR_LOOPS = 2000  # Of any table, if all joins may become nested loops.
+
+# About half of the random hints can be obeyed, so a run with this many fails if few are.
+ENOUGH_REFUSALS = 50
+MAX_REFUSALS_PER_OBEYED = 4
 
 
 @dataclass(frozen=True)
@@ -55,6 +72,11 @@ class Tally:
     features: Counter[Feature] = field(default_factory=Counter)  # By queries, not by runs.
     with_rows: int = 0
     failures: list[Failure] = field(default_factory=list)
+
+    @property
+    def refuses_too_often(self) -> bool:
+        refused = sum(count for (_, name), count in self.features.items() if REFUSED in name)
+        return refused > max(ENOUGH_REFUSALS, MAX_REFUSALS_PER_OBEYED * self.features[OBEYED])
 
     def add(self, other: "Tally") -> None:
         self.verdicts += other.verdicts
@@ -139,11 +161,18 @@ def check_round(engines: Engines, options: Options, start: int) -> Tally:
 
 def cases_of_round(options: Options, start: int) -> Iterator[tuple[int, Case]]:
     database = generate_database(Random(f"{options.seed} database {start}"))
+    settings, filters = drawn_settings(options.pinned), choices_under(options.pinned)["sip"]
+    if any(len(table.rows) > MAX_ROWS_FOR_LOOPS for table in database):
+        settings = [setting for setting in settings if setting.name != "disabled_algorithms"]
     for number in range(start, min(start + ROUND_QUERIES, options.queries)):
         query = generate_query(f"{options.seed} query {number}", database)
         random = Random(f"{options.seed} settings {number}")
-        drawn = [{}, *(draw_configuration(random, options.on_workers) for _ in range(2))]
-        yield number, Case(database, query, [each | options.pinned for each in drawn])
+        plain, hinted = (draw_configuration(random, settings) for _ in range(2))
+        if random.random() < REPLAYED_SHARE:
+            plain[REPLAYED] = "yes"
+        if hints := generate_hints(random, query.node, filters):
+            hinted["hints"] = hints
+        yield number, Case(database, query, [each | options.pinned for each in ({}, plain, hinted)])
 
 
 def script_of(case: Case) -> str:
@@ -151,6 +180,14 @@ def script_of(case: Case) -> str:
     statements = statements_for(case.database, "crosswind")
     for position, configuration in enumerate(case.configurations):
         statements += ["reset all"] if position > 0 else []
-        statements += [f"set {name} = {literal(value)}" for name, value in configuration.items()]
-        statements.append(case.query.node.sql())
-    return "".join(f"{statement};\n" for statement in statements)
+        statements += [
+            f"set {name} = {literal(value)}"
+            for name, value in configuration.items()
+            if name not in (PLUGINS, REPLAYED)
+        ]
+        note = "-- As con.run(con.plan(query)):\n" if REPLAYED in configuration else ""
+        statements.append(note + case.query.node.sql())
+    script = "".join(f"{statement};\n" for statement in statements)
+    files = plugins_in(case.configurations[-1])
+    files += [OWN_PLUGINS] if any(name in script for name in plugins.BY_NAME) else []
+    return "".join(f"-- With --plugin {file}\n" for file in files) + script

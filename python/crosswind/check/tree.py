@@ -58,6 +58,7 @@ class Node:
     postgres: str | None = None
     guard: str | None = None  # A rewrite that averts the hazard, unless it is switched off.
     orders_result: bool = False  # The outermost ORDER BY.
+    alias: str | None = None  # Of an item in FROM, whose `bound` is the most rows that it has.
 
     # A list has its parts, joined, for {0}. An empty one is no text at all.
     separator: str | None = None

@@ -137,6 +137,8 @@ FUNCTIONS = [
     Function(TEXT, "concat({0}, {1})", [text, whole]),
     Function(TEXT, "concat_ws({0}, {1}, {2})", [piece, text, text]),
     Function(TEXT, "{0}({1})", [word("lower upper reverse trim ltrim rtrim md5"), text]),
+    # Of check/plugins.py.
+    Function(TEXT, "backwards({0})", [text], duckdb="reverse({0})", postgres="reverse({0})"),
     Function(TEXT, "trim({0} {1} from {2})", [word("both leading trailing"), piece, text]),
     Function(TEXT, "substring({0} from abs({1}) + 1 for abs({2}))", [text, digit, digit]),
     Function(TEXT, "substring({0}, {1})", [text, word("1 2 5 13")]),

@@ -55,7 +55,7 @@ def scan(scope: Scope, table: Table) -> Relation:
     }
     key = tuple(columns[name] for name in table.identity)
     every = tuple(columns.values())
-    node = Node(f"{table.name} as {alias}")
+    node = Node(f"{table.name} as {alias}", bound=len(table.rows), alias=alias)
     return Relation(node, every, len(table.rows), key or every, (key,) if key else ())
 
 
@@ -74,7 +74,7 @@ def aliased(scope: Scope, source: Node, query: Query, *, renames: bool = False) 
     names = at_least_one((Node(name, label=name) for name in columns if renames), form="({0})")
     key = tuple(columns[name] for name in query.key)
     every = tuple(columns.values())
-    node = Node(f"{{0}} as {alias}{{1}}", (source, names))
+    node = Node(f"{{0}} as {alias}{{1}}", (source, names), bound=query.rows, alias=alias)
     return Relation(node, every, query.rows, every, (key,) if key else ())
 
 
