@@ -28,6 +28,7 @@ class Recording {
     Rows,        // Of a sub-plan or a set of relations.
     Partitions,  // Which of them a scan reads, by their bounds.
     Searches,    // The same by search filters too.
+    Span,        // Of a key's range, which with one bound gives the other.
     Detail,      // What mostly follows from the others, such as a column's distinct values.
   };
   // What is shown for the value at a position, if the bundle withholds it.

@@ -232,7 +232,7 @@ double RecordedEstimates::passing(const NodePtr& rows, double share, const ExprL
 
 double settled_span(Recording& recording, const ColumnEstimate& column, double span) {
   const Digest question = digest(digest_of_origin(column), digest_of(column.domain));
-  return recording.settled(Recording::Topic::Detail, digest(question, digest("span")), span);
+  return recording.settled(Topic::Span, digest(question, digest("span")), span);
 }
 
 void RecordedEstimates::settle_frequent(const ColumnEstimate& column, double worker_share,
