@@ -2,7 +2,7 @@
 
 It runs our templates with four seeds, and then the wording that DuckDB 1.1.3 has built in. The
 other workloads follow, under every planner and executor, and then each value of `sip`, `pushdown`
-and `pruning`. Last come both TPC benchmarks on workers.
+and `pruning`. Last come both TPC benchmarks from saved plans, and on workers.
 """
 
 import argparse
@@ -25,6 +25,7 @@ from crosswind.sweep.results import read_trials
 from crosswind.sweep.runner import run_sweep
 from crosswind.sweep.spec import make_spec
 from crosswind.workload import find_workload
+from replaying import replay_failures
 
 EVERY_STRATEGY = {"planner": ["bottomup", "topdown"], "executor": ["push", "pull", "jit"]}
 VARIED_ON_WORKERS = ["planner", "executor", "redistribution", "sip", "pushdown", "pruning"]
@@ -69,6 +70,14 @@ def check_family(name, folder, sf):
     # The default, which comes first, has been checked above.
     axes = EVERY_STRATEGY | {name: choices_of(name)[1:]}
     return passes(folder, workload=["tpch", "tpch-skew", "tpcds"], sf=sf, axes=axes)
+
+
+def check_replay(_folder, sf):
+    workloads = [find_workload(name, sf) for name in ("tpch", "tpcds")]
+    failures = [f"{each.label} {fault}" for each in workloads for fault in replay_failures(each)]
+    plans = sum(len(each.queries(0)) for each in workloads)
+    print(*failures, f"{plans} plans replayed on three executors: {len(failures)} fail", sep="\n")
+    return not failures
 
 
 def check_on_workers(name, folder, sf):
@@ -171,6 +180,7 @@ CHECKS = {
     "tpch": check_tpch,
     "others": check_others,
     **{name: partial(check_family, name) for name in ["sip", "pushdown", "pruning"]},
+    "replay": check_replay,
     "workers": partial(check_on_workers, "workers"),
     **{f"workers-{name}": partial(check_on_workers, name) for name in VARIED_ON_WORKERS},
     "workers-bytes": check_bytes,
