@@ -68,6 +68,8 @@ double SetEstimator::rows(const RelationSet& set) {
     rows = recorded_->set_rows(recorded_graph_, set, rows);
   }
   for (const Factor& factor : overrides_) {
+    // The set's own factor was taken from an estimate within these bounds.
+    rows = factor.needs == set ? std::clamp(rows, 1.0, kMostRows) : rows;
     rows *= set.contains_all(factor.needs) ? std::exp(factor.logarithm) : 1;
   }
   return std::clamp(rows, 1.0, kMostRows);
