@@ -5,6 +5,8 @@
 #include "catalog/dependencies.h"
 #include "catalog/external_tables.h"
 #include "core/deep_stack.h"
+#include "engine/bundle/playback.h"
+#include "engine/bundle/session_bundles.h"
 #include "engine/crosswind.h"
 #include "engine/plugin_library.h"
 #include "engine/settings.h"
@@ -150,8 +152,21 @@ std::string Connection::plan(std::string_view query, std::span<const Value> para
   });
 }
 
+Bundle Connection::bundle(const std::vector<BundledQuery>& queries, BundleOptions options) {
+  return make_bundle(state_->session, queries, options,
+                     [this](std::string_view query) { return plan(query); });
+}
+
+void Connection::use_bundle(const Bundle& bundle, const BundleScale& scale,
+                            const std::map<std::string, std::string>& settings) {
+  crosswind::use_bundle(state_->session, bundle, scale, settings);
+}
+
 Result Connection::run(std::string_view plan) {
   Session& session = state_->session;
+  if (session.bundle) {
+    Playback::refuse_to_run();
+  }
   state_->cancellation.forget();
   const Stopwatch clock;
   const auto refusing = [](auto work) {

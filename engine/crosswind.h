@@ -20,6 +20,7 @@
 #include "core/column.h"
 #include "core/error.h"
 #include "core/settings.h"
+#include "engine/bundle.h"
 #include "engine/registry.h"
 #include "engine/worker.h"
 
@@ -81,6 +82,13 @@ class Connection {
   // Runs such a plan, which may come from another process or database. Throws Error(Directive) if
   // it is damaged, or assumes what is not so here.
   Result run(std::string_view plan);
+
+  // What it takes to plan the queries with no data: see engine/bundle.h.
+  Bundle bundle(const std::vector<BundledQuery>& queries, BundleOptions options = {});
+  // From now on it has the bundle's tables, and its settings but for those given. It can plan, and
+  // not run. For an anonymous bundle it must have the tables' definitions already.
+  void use_bundle(const Bundle& bundle, const BundleScale& scale = {},
+                  const std::map<std::string, std::string>& settings = {});
 
   // Consumes the stream, whose rows become a read-only temporary table of this connection. It takes
   // the place of any temporary table of that name.

@@ -1,6 +1,7 @@
 #include "engine/session.h"
 
 #include "catalog/dependencies.h"
+#include "engine/bundle/playback.h"
 #include "engine/history_tables.h"
 #include "engine/information_schema.h"
 #include "engine/layout.h"
@@ -35,6 +36,9 @@ Session::Session(std::shared_ptr<Catalog> catalog)
 }
 
 std::shared_ptr<const Contents> Session::contents() const {
+  if (bundle) {
+    return bundle->contents();
+  }
   if (!temporary_ && registered_.empty()) {
     return catalog_->contents();
   }
@@ -64,7 +68,8 @@ PlanningAids Session::planning_aids() {
     const PlanningAids aids{.estimation = {.memory = &estimation_memory_}};
     return execute(optimize(std::move(plan), context, planning, aids), context, running);
   };
-  return {.estimation = {.run = run, .memory = &estimation_memory_}};
+  auto* evidence = dynamic_cast<Evidence*>(recording_of(settings));
+  return {.estimation = {.run = run, .memory = &estimation_memory_, .evidence = evidence}};
 }
 
 Catalog& Session::catalog_of(const std::string& table) {
@@ -112,6 +117,9 @@ void Session::rename(const std::string& table, const std::string& new_name, Quer
 }
 
 void Session::register_table(TablePtr table, QueryContext& context) {
+  if (bundle) {
+    Playback::refuse_to_run();
+  }
   const std::string name = table->definition.name;
   if (temporary_ && temporary_->snapshot()->contains(name)) {
     temporary_->drop({{name}}, context);

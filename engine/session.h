@@ -15,6 +15,8 @@
 
 namespace crosswind {
 
+class Playback;
+
 class Session {
  public:
   explicit Session(std::shared_ptr<Catalog> catalog);
@@ -45,6 +47,7 @@ class Session {
   SearchPath path;
   Coordinator coordinator;
   History history;
+  std::shared_ptr<Playback> bundle;  // If set, its tables are all that the session sees.
 
  private:
   std::shared_ptr<Catalog> catalog_;

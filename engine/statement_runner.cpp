@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "catalog/row_change.h"
+#include "engine/bundle/playback.h"
 #include "engine/explain_planning.h"
 #include "engine/layout.h"
 #include "engine/plugins_and_workers.h"
@@ -47,8 +48,12 @@ void StatementRunner::take_snapshot() {
 std::shared_ptr<const Answer> StatementRunner::run(const ast::Statement& statement,
                                                    std::string_view own_text) {
   own_text_ = own_text;
-  sql::showing_errors_in(source_,
-                         [&] { std::visit([&](const auto& kind) { perform(kind); }, statement); });
+  sql::showing_errors_in(source_, [&] {
+    if (session_.bundle) {
+      Playback::admit(statement);
+    }
+    std::visit([&](const auto& kind) { perform(kind); }, statement);
+  });
   answer_->total_ms = answer_->parse_ms + clock_.milliseconds();
   return answer_;
 }
@@ -113,7 +118,16 @@ std::vector<Chunk> StatementRunner::execute_optimized() {
 }
 
 void StatementRunner::perform(const ast::QueryPtr& query) {
-  plan_query(*query, own_text_);
+  if (session_.bundle) {
+    // Only a query of no table can run, and a bundle's `workers` must not start any for it.
+    sql::BoundQuery bound = sql::bind_query(*query, *binding_);
+    Playback::admit(bound.plan);
+    begin_planning(bound);
+    bound.plan.workers = 0;
+    optimize_begun(std::move(bound.plan));
+  } else {
+    plan_query(*query, own_text_);
+  }
   answer_with_rows();
 }
 
