@@ -56,8 +56,8 @@ class HintedPlan:
                 if node["operator"] == "Aggregate"
             )
         if kind == "Filters" and last in ("off", "minmax", "bloom", "lookahead"):
-            joins = iter(self._joins_of(tables))
-            return any(bool(join.get("join_filters")) == (last != "off") for join in joins)
+            wanted = last != "off"
+            return any(bool(j.get("join_filters")) == wanted for j in self._joins_of(tables))
         if kind == "Rows" and len(tables) == 1:
             alone = (node for node in self._operators if self._below(node) == tables)
             return any(node["estimated_rows"] == int(last) for node in alone)

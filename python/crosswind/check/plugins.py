@@ -4,6 +4,7 @@ It is a plug-in file like any other, so that `crosswind sql --plugin` can run a 
 """
 
 import itertools
+import math
 from random import Random
 
 import pyarrow.compute as pc
@@ -36,7 +37,7 @@ class AnyRows(crosswind.Estimator):
     """up to a hundred times too few or too many"""
 
     def rows(self, join: SubJoin) -> float:
-        return join.guess * 100 ** lot(sorted(join.names)).uniform(-1, 1)
+        return join.guess * math.pow(100, lot(sorted(join.names)).uniform(-1, 1))
 
 
 class AnyCost(crosswind.CostModel):

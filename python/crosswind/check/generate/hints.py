@@ -20,7 +20,7 @@ MAX_PRODUCT = 300_000
 def generate_hints(random: Random, query: Node, sip_choices: Sequence[str]) -> str:
     clauses = [list(_items_in(node)) for node in query.walk() if node.form.startswith(" from ")]
     joined = [items for items in clauses if len(items) > 1]
-    hints = []
+    hints: list[str] = []
     for items in random.sample(joined, min(len(joined), random.choice([1, 1, 2]))):
         hints += _join_hints(random, items, sip_choices)
     if items := random.choice(clauses or [[]]):
