@@ -5,7 +5,6 @@
 
 #include "engine/replay/pins.h"
 #include "engine/statement_runner.h"
-#include "plan/recording.h"
 #include "sql/parser.h"
 
 namespace crosswind {
@@ -38,8 +37,7 @@ bool StatementRunner::follow_pin(const FootedQuery& footed) {
   const std::string& policy = context_.settings().text(replay::kPinnedPlans);
   const Pin* pin =
       policy == "ignore" ? nullptr : replay::find_pin(*contents_->pins, footed.footing);
-  // A bundle records the planning of a query, and holds no pins.
-  if (pin == nullptr || recording_of(context_.settings()) != nullptr) {
+  if (pin == nullptr) {
     return false;
   }
   QueryProfile& query = *answer_->query;
