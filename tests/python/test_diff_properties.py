@@ -8,7 +8,7 @@ from random import Random
 import pytest
 
 import crosswind
-from crosswind.check.configurations import draw_configuration
+from crosswind.check.configurations import draw_configuration, drawn_settings, settings_of
 from crosswind.check.database import statements_for
 from crosswind.check.generate.queries import generate_query
 from crosswind.check.generate.tables import generate_database
@@ -61,9 +61,9 @@ def check_query(database, query, random, plans=3):
     texts = []
     for _ in range(plans):
         workers = random.choice([0, 0, 3])  # Planning needs none of them.
-        with database.connect(
-            **draw_configuration(random, workers > 0), workers=workers
-        ) as connection:
+        drawn = draw_configuration(random, drawn_settings({"workers": str(workers)}))
+        drawn.pop("disabled_rules", None)  # They may leave no plan.
+        with database.connect(**settings_of(drawn), workers=workers) as connection:
             texts.append(connection.plan(query))
     assert diff_plans(texts[0], disguised(texts[0], random)).changes == []
     for one, other in combinations(texts, 2):
