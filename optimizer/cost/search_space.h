@@ -86,6 +86,7 @@ class SearchSpace {
   double saving_above = 0;
 
   std::vector<Directive> directives;
+  std::vector<RelationSet> counted;  // Hints give their rows, so no partial grouping may cut them.
   // Each join must build a single relation, or have one as its left input if it cannot build that.
   bool left_deep = false;
   bool prunes = true;            // Whether a search may rule plans out by bounds on their cost.

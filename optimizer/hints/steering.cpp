@@ -159,8 +159,9 @@ void Steering::override_rows(const JoinGraph& graph, SetEstimator& estimates) co
 
 void Steering::direct(SearchSpace& space) const {
   if (const auto number = placed_ ? placed_->number_of(space.graph) : std::nullopt) {
-    hints::direct(space, placed_->demands.graphs[*number].subtrees,
-                  placed_->outline.graphs()[*number]);
+    const auto& [subtrees, rows] = placed_->demands.graphs[*number];
+    std::ranges::transform(rows, std::back_inserter(space.counted), &hints::RowCount::set);
+    hints::direct(space, subtrees, placed_->outline.graphs()[*number]);
   }
 }
 

@@ -141,6 +141,11 @@ class EarlyGrouping {
   }
 
   Candidate weigh(const Site& site, const BestPlans& order) {
+    if (std::ranges::any_of(space_.counted, [&](const RelationSet& set) {
+          return set != site.set && set.contains_all(site.set);
+        })) {
+      return {};
+    }
     const auto split = split_grouping(above_, site.node, site.read_by_joins, scratch_names_);
     if (!split || analysis_.properties(site.node).unique_on(ColumnSet(split->partial.keys))) {
       return {};

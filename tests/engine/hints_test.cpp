@@ -171,6 +171,11 @@ TEST_F(Hints, SetRows) {
       "select * from b, (select k, max(v) from a group by k) s where b.k = s.k";
   EXPECT_THAT(profile("Rows(s 4321) Rows(a 98765)", grouped)["plan"].dump(),
               AllOf(HasSubstr("\"estimated_rows\":4321"), HasSubstr("\"estimated_rows\":98765")));
+  connection_.set("pushdown", "always");
+  EXPECT_EQ(
+      having("build", "Rows(a b 4321)", "select b.s, count(*) from a join b using (k) group by 1")
+          .at(0)["estimated_rows"],
+      4321);
   EXPECT_THAT(refusal("Rows(a b 5)", grouped), HasSubstr("name it s"));
 }
 
