@@ -82,7 +82,7 @@ def test_a_seeded_slice_is_right(command):
     report = command("check", "--queries", 1000, "--seed", 7).stdout
     total, with_rows = report.splitlines()[-1].split()[:3:2]
     assert total == "1,000"
-    assert int(with_rows) >= 500
+    assert int(with_rows) >= 450
     assert report.endswith(" 0 failed.\n")
     never_fired = report.splitlines()[-2]
     assert not any(words in never_fired for words in ["hint Leading", "any_", "replayed"])

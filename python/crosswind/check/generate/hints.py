@@ -27,7 +27,8 @@ def generate_hints(random: Random, query: Node, sip_choices: Sequence[str]) -> s
         if random.random() < 0.3:
             hints.append(f"Rows({random.choice(items).alias} {_rows(random)})")
         if " group by " in query.sql() and random.random() < 0.3:
-            hints.append(f"{random.choice(GROUPING_HINTS)}({items[0].alias})")
+            names = " ".join(str(item.alias) for item in items[:2])
+            hints.append(f"{random.choice(GROUPING_HINTS)}({names})")
     return ",".join(hints)
 
 
