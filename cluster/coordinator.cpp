@@ -1,5 +1,7 @@
 #include "cluster/coordinator.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "cluster/attempt.h"

@@ -56,7 +56,7 @@ def optimizer_profile(connection: crosswind.Connection, query: str) -> Any:
 def costs(database: crosswind.Database, planner: str, query: str) -> list[float]:
     settings = {"trace": "searches", "sip_costing": "after", "search_budget": UNLIMITED}
     with database.connect(planner=planner, **settings) as connection:
-        searches = optimizer_profile(connection, query)["optimizer"]["searches"]
+        searches = optimizer_profile(connection, query)["optimizer"].get("searches", [])
     return [search["cost"] for search in searches]
 
 

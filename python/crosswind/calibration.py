@@ -110,8 +110,8 @@ def trials(connection: crosswind.Connection, rows: int) -> Iterator[str]:
 def cost_of(query: str, connection: crosswind.Connection) -> float:
     [(text,)] = connection.sql(f"explain (format json) {query}").fetchall()
     trace = json.loads(text)["optimizer"]
-    joined = sum(search["joins"][0]["winner"]["cost"] for search in trace["searches"])
-    return float(joined + sum(grouping["costs"][0]["cost"] for grouping in trace["groupings"]))
+    joined = sum(search["joins"][0]["winner"]["cost"] for search in trace.get("searches", []))
+    return float(joined + sum(grouping["costs"][0]["cost"] for grouping in trace.get("groupings", [])))
 
 
 def nanoseconds_of(query: str, connection: crosswind.Connection) -> float:
@@ -135,4 +135,6 @@ def calibrate(rows: int) -> Calibration:
     shares = np.array(counts).T / times[:, None]
     constants, _ = nnls(shares, np.ones(len(queries)))
     ratios = shares @ constants
-    return Calibration(dict(zip(names, constants, strict=True)), list(np.maximum(ratios, 1 / ratios)))
+    return Calibration(
+        dict(zip(names, constants, strict=True)), list(np.maximum(ratios, 1 / ratios))
+    )
