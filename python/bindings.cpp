@@ -6,6 +6,7 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/function.h>
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -16,6 +17,7 @@
 
 #include "engine/crosswind.h"
 #include "python/arrow_capsule.h"
+#include "python/bundle_bindings.h"
 #include "python/callback.h"
 #include "python/cluster_bindings.h"
 #include "python/function_bindings.h"
@@ -217,6 +219,11 @@ void bind_connection(nb::module_& module) {
            [](Connection& self, std::string_view plan) {
              return interruptible([&] { return self.run(plan); });
            })
+      .def("bundle",
+           [](Connection& self, const std::vector<BundledQuery>& queries, BundleOptions options) {
+             return interruptible([&] { return self.bundle(queries, options); });
+           })
+      .def("use_bundle", &Connection::use_bundle)
       .def("register_table", &register_table)
       .def("unregister_table", &Connection::unregister_table)
       .def("load", &Connection::load)
@@ -275,6 +282,7 @@ NB_MODULE(_crosswind, module) {
   bind_result(module);
   bind_connection(module);
   bind_settings(module);
+  bind_bundles(module);
   bind_cluster(module);
   bind_plugins(module);
   bind_functions(module);

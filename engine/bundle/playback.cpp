@@ -150,6 +150,11 @@ std::optional<Finding> Playback::find(const std::string& inquiry, const Look& lo
   if (const auto known = answers_.findings.find(inquiry); known != answers_.findings.end()) {
     return known->second;
   }
+  // An anonymous bundle has its true counts among its cardinalities.
+  if (const auto count = answers_.cardinalities.find(digest(inquiry));
+      count != answers_.cardinalities.end() && count->second.size() == 1) {
+    return Finding{.rows = count->second[0]};
+  }
   std::optional<Finding> found = look();
   if (!found && !form_.anonymous) {
     gaps_.inquiries.insert(inquiry);

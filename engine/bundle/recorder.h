@@ -24,8 +24,9 @@ class Recorder : public Recording, public Evidence {
     values.try_emplace(question, answer);
   }
   void begin() override {}
-  void review(const Plan& /*plan*/, std::vector<std::string>& /*fallbacks*/) override {}
+  void review(const Plan& plan, std::vector<std::string>& /*fallbacks*/) override { latest = plan; }
 
+  Plan latest;
   std::map<std::string, std::optional<Finding>> findings;
   std::unordered_map<Digest, Numbers> numbers;
   std::unordered_map<Digest, std::vector<Value>> values;

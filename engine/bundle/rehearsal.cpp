@@ -14,10 +14,14 @@ bool is_only_counts(const std::optional<Finding>& finding) {
 }  // namespace
 
 std::optional<Finding> Rehearsal::find(const std::string& inquiry, const Look& look) {
-  if (!form_.anonymous && !look()) {
+  if (!look()) {
     const auto found = data_.findings.find(inquiry);
     const bool is_held = found != data_.findings.end() && is_only_counts(found->second);
-    answers_.findings[inquiry] = is_held ? found->second : std::nullopt;
+    if (!form_.anonymous) {
+      answers_.findings[inquiry] = is_held ? found->second : std::nullopt;
+    } else if (is_held && found->second->rows) {
+      answers_.cardinalities[digest(inquiry)] = {*found->second->rows};
+    }
   }
   return Playback::find(inquiry, look);
 }

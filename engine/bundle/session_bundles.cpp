@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "core/deep_stack.h"
 #include "core/simd.h"
@@ -45,16 +46,21 @@ class Touched {
     binding.references = &named;
     const auto statements = sql::parse(query);
     const Plan plan = sql::bind_query(*std::get<sql::ast::QueryPtr>(statements[0]), binding).plan;
+    add_columns(plan);
+    add_named(named);
+    pin_keys_.insert(replay::pin_key(query));
+  }
+
+  void add_columns(const Plan& plan) {
     for (const auto& [table, positions] : columns_read_by(plan)) {
       const auto stored = contents_->tables.find(table->definition.name);
-      if (stored == contents_->tables.end() || stored->second != table) {
+      if (stored == contents_->tables.end() ||
+          (table->version->is_external() && stored->second != table)) {
         throw Error(ErrorKind::Unsupported,
                     "a bundle cannot stand for a file that a query reads; copy it into a table");
       }
       columns_[table->definition.name].insert(positions.begin(), positions.end());
     }
-    add_named(named);
-    pin_keys_.insert(replay::pin_key(query));
   }
 
   void describe(Bundle::State& bundle) const {
@@ -174,7 +180,12 @@ Bundle make_bundle(Session& session, std::span<const BundledQuery> queries, Bund
   Touched touched(session);
   for_each_query(bundle.queries, [&](BundledQuery& query) {
     query.fingerprint = plan_fingerprint(plan(query.text));
-    on_deep_stack([&] { touched.add(query.text); });
+    on_deep_stack([&] {
+      touched.add(query.text);
+      if (const Plan made = std::exchange(recorder->latest, {}); made.root) {
+        touched.add_columns(made);  // Rewrites may have brought in keys.
+      }
+    });
   });
   touched.describe(bundle);
 

@@ -6,6 +6,7 @@
 """
 
 from crosswind.native import build_info  # isort: skip (first, to explain a failure to load)
+from crosswind.bundles import open_bundle
 from crosswind.connection import Connection, Database, Result, connect
 from crosswind.errors import CancelledError, DirectiveError, Error, InternalError, PluginError
 from crosswind.plugins import CostModel, Estimator, Function, Planner
@@ -25,4 +26,5 @@ __all__ = [
     "Result",
     "build_info",
     "connect",
+    "open_bundle",
 ]

@@ -5,6 +5,7 @@ import sys
 import typer
 
 from crosswind.commands import BAD_USAGE, FAILURE
+from crosswind.commands.bundle import bundle
 from crosswind.commands.calibrate import calibrate
 from crosswind.commands.check import check
 from crosswind.commands.demo import demo
@@ -23,7 +24,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (demo, load, sql, sweep, report, diff, gate, check, calibrate, prefix):
+for command in (demo, load, sql, sweep, report, diff, gate, check, bundle, calibrate, prefix):
     app.command()(command)
 
 

@@ -5,7 +5,7 @@ import json
 import os
 import threading
 import weakref
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -135,6 +135,28 @@ class Connection:
         """Runs what `plan` gave, here or elsewhere. Refuses a plan that no longer holds."""
         with self._next_turn():
             return Result(self._open().run(plan))
+
+    def bundle(
+        self,
+        queries: str | Sequence[str] | Mapping[str, str],
+        file: File | None = None,
+        *,
+        samples: bool = False,
+        anonymous: bool = False,
+    ) -> str:
+        """JSON from which `open_bundle` plans the queries with no data. It goes to `file` too.
+
+        It holds sample rows only if asked, and if anonymous nothing but cardinalities.
+        """
+        if not isinstance(queries, Mapping):
+            texts = [queries] if isinstance(queries, str) else queries
+            queries = {f"q{number}": text for number, text in enumerate(texts, 1)}
+        named = [_crosswind.BundledQuery(name, text) for name, text in queries.items()]
+        with self._next_turn():
+            made = self._open().bundle(named, _crosswind.BundleOptions(samples, anonymous))
+        if file is not None:
+            made.write(file)
+        return made.json()
 
     def register(self, name: str, what: Plugin | frames.ArrowStream) -> None:
         """Adds a plug-in, or copies a frame's rows into a table, for this connection alone.

@@ -15,6 +15,7 @@ from functools import partial
 from pathlib import Path
 
 import _crosswind
+from bundled_plans import check_bundles
 from crosswind import cache
 from crosswind.check.coverage import DISTRIBUTION, EXECUTOR, STRATEGY, features_of
 from crosswind.generators import fetched_queries
@@ -181,6 +182,7 @@ CHECKS = {
     "others": check_others,
     **{name: partial(check_family, name) for name in ["sip", "pushdown", "pruning"]},
     "replay": check_replay,
+    "bundles": check_bundles,
     "workers": partial(check_on_workers, "workers"),
     **{f"workers-{name}": partial(check_on_workers, name) for name in VARIED_ON_WORKERS},
     "workers-bytes": check_bytes,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from crosswind.bundles import queries_to_compare
 from crosswind.diff.causes import Cause
 from crosswind.diff.live import observe_live
 from crosswind.diff.observation import Observation
@@ -56,8 +57,12 @@ def run_diff(
         ran: list[list[Observation]] = []
         if live:
             found = None if workload is None else find_workload(os.fspath(workload), sf)
-            data, texts = data_of(db, found), texts_of(sql, found, names)
-            ran, causes = observe_live(live, data, texts, repeats)
+            if db is not None and Path(db).is_file():  # A bundle, on which nothing can run.
+                texts = texts_of(sql, found, names, queries_to_compare(db))
+                ran, causes = observe_live(live, Path(db).resolve(), texts, 0)
+            else:
+                data, texts = data_of(db, found), texts_of(sql, found, names)
+                ran, causes = observe_live(live, data, texts, repeats)
         observed = [(saved if isinstance(side, Saved) else ran).pop(0) for side in sides]
     folders = [side.path for side in sides if isinstance(side, Saved) and side.path.is_dir()]
     caveats = caveats_of(folders if results is None else [Path(results)])
@@ -78,17 +83,22 @@ def data_of(db: Place | None, workload: Workload | None) -> Workload | Path | No
     return Path(db).resolve()
 
 
-def texts_of(sql: str | None, workload: Workload | None, names: list[str] | None) -> dict[str, str]:
+def texts_of(
+    sql: str | None,
+    workload: Workload | None,
+    names: list[str] | None,
+    bundled: dict[str, str] | None = None,
+) -> dict[str, str]:
     if sql is not None:
         if names:
             raise UsageError("give SQL or the names of queries, not both")
         return {"query": sql}
-    if workload is None:
-        raise UsageError("a side that runs needs SQL (-c) or a workload (--workload)")
-    texts = workload.queries(0)
-    require_known("query", names or [], texts)
-    if not texts:
+    texts = workload.queries(0) if workload else bundled or {}
+    if workload and not texts:
         raise UsageError(f"{workload.folder} has no queries")
+    if not texts:
+        raise UsageError("a side that runs needs SQL (-c) or a workload (--workload)")
+    require_known("query", names or [], texts)
     return {name: texts[name] for name in names or texts}
 
 

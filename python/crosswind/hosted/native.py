@@ -2,6 +2,8 @@
 
 import json
 from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
 import crosswind
 from crosswind.hosted.driver import Driver, Fetched, Session, Settings, has_workers
@@ -24,7 +26,8 @@ class CrosswindSession(Session):
 
 class CrosswindDriver(Driver):
     def __init__(self, folder: str | None, memory_bytes: float) -> None:
-        self.database = crosswind.Database(folder)
+        self.bundle = folder if folder and Path(folder).is_file() else None
+        self.database = crosswind.Database(None if self.bundle else folder)
 
     @staticmethod
     def load(folder: str, statements: list[str]) -> None:
@@ -33,6 +36,9 @@ class CrosswindDriver(Driver):
                 connection.sql(statement)
 
     def session(self, settings: Settings) -> Session:
+        if self.bundle:
+            keywords: dict[str, Any] = {"pinned_plans": "ignore"} | settings
+            return CrosswindSession(crosswind.open_bundle(self.bundle, **keywords))
         connection = self.database.connect(**settings)
         if "pinned_plans" not in settings:  # A pin would make all settings plan alike.
             with suppress(crosswind.Error):  # An older install has no pins.
