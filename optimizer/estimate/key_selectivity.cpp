@@ -94,6 +94,23 @@ double composite_domain(const ScanColumns& left, const ScanColumns& right) {
   return std::min(left_domain, right_domain) / sampled_overlap(left, right);
 }
 
+// If one of the scans seems to keep every row that the other does.
+std::optional<double> rows_of_superset(const Source& a, const Source& b) {
+  if (a.table != b.table) {
+    return std::nullopt;
+  }
+  const Source& fewer = a.rows < b.rows ? a : b;
+  const Source& more = a.rows < b.rows ? b : a;
+  const auto count = [&](const TablePredicates& filters) {
+    return fewer.statistics->count(*fewer.table, filters).value_or(0);
+  };
+  TablePredicates both = fewer.filters;
+  both.insert(both.end(), more.filters.begin(), more.filters.end());
+  const double passing = count(fewer.filters);
+  const bool nested = count(both) == passing && (passing > 0 || fewer.rows == more.rows);
+  return nested ? std::optional(more.rows) : std::nullopt;
+}
+
 }  // namespace
 
 double equality_selectivity(const ColumnEstimate& a, const ColumnEstimate& b, NullMatch nulls) {
@@ -124,20 +141,15 @@ std::optional<ColumnEstimate> within_reach(ColumnEstimate column, const ColumnEs
 }
 
 std::optional<double> shared_keys(const ColumnEstimate& a, const ColumnEstimate& b) {
-  if (!a.keys_of || !b.keys_of || a.keys_of->table != b.keys_of->table) {
-    return std::nullopt;
+  if (a.keys_of && b.keys_of) {
+    return rows_of_superset(*a.keys_of, *b.keys_of);
   }
-  const bool a_is_fewer = a.keys_of->rows < b.keys_of->rows;
-  const Source& fewer = a_is_fewer ? *a.keys_of : *b.keys_of;
-  const Source& more = a_is_fewer ? *b.keys_of : *a.keys_of;
-  const auto count = [&](const TablePredicates& filters) {
-    return fewer.statistics->count(*fewer.table, filters).value_or(0);
+  const auto is_filtered = [](const ColumnEstimate& column) {
+    return column.source && !column.source->filters.empty();
   };
-  TablePredicates both = fewer.filters;
-  both.insert(both.end(), more.filters.begin(), more.filters.end());
-  const double passing = count(fewer.filters);
-  const bool nested = count(both) == passing && (passing > 0 || fewer.rows == more.rows);
-  return nested ? std::optional(more.rows) : std::nullopt;
+  return is_filtered(a) && is_filtered(b) && a.index == b.index
+             ? rows_of_superset(*a.source, *b.source)
+             : std::nullopt;
 }
 
 double key_selectivity(std::span<const KeyPair> pairs) {

@@ -23,7 +23,8 @@ std::optional<ColumnEstimate> within_reach(ColumnEstimate column, const ColumnEs
                                            const ColumnEstimate& partner);
 
 // A subquery often repeats a filter of the query around it. If both columns have been through the
-// same filter of the table that they refer to, this is the number of keys that it leaves.
+// same filter of the table that they refer to, or are the same column of that table, this is the
+// most keys that it leaves.
 std::optional<double> shared_keys(const ColumnEstimate& a, const ColumnEstimate& b);
 
 // Knows of shared keys. Pairs between the same two scans count as one composite key, and are

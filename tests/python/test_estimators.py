@@ -61,6 +61,7 @@ def planning(connection, query):
         ("sample", "(select distinct amount from sale) s", 0),
         ("hybrid", "sale where amount < 20 and tax < 2", 0.15),
         ("hybrid", GOLD_SALES, 0.1),
+        ("hybrid", "sale a join sale b on a.price = b.price where a.tax = 1 and b.tax = 1", 0.15),
         ("hybrid", GOLD_SALES.replace("colour =", "colour <>"), 0.1),
     ],
 )
