@@ -4,7 +4,9 @@
 
 #include "optimizer/estimate/revision.h"
 #include "optimizer/estimate/statistics.h"
+#include "optimizer/graph/relation_names.h"
 #include "optimizer/search.h"
+#include "plan/label.h"
 
 namespace crosswind {
 namespace {
@@ -126,6 +128,9 @@ Digest RecordedEstimates::question_of(const NodePtr& node) {
     for_each_expression(node->op, [&](const ExprPtr& expr) { add(digest_of(expr)); });
     for_each_column_read(node->op, add);
     for_each_column_made(node->op, [&](ColumnRef column) { add(column.id); });
+  }
+  if (label_in(node->op) != nullptr) {  // Plug-ins and injected errors go by names.
+    add(digest(leaf_name(*node)));
   }
   if (const auto* scan = node->as<SharedScan>()) {
     add(question_of(plan_.shared[scan->index]));

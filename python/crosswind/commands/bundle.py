@@ -3,7 +3,7 @@
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -13,7 +13,7 @@ from crosswind.commands import Assignments, Plugins, ScaleFactor
 from crosswind.connection import Connection, connect
 from crosswind.errors import Error, UsageError, require_known
 from crosswind.output import Format, print_result
-from crosswind.settings import parse_assignments, with_plugins
+from crosswind.settings import parse_assignments, resolve_settings, with_plugins
 
 if TYPE_CHECKING:
     from crosswind.workload import Workload
@@ -54,7 +54,8 @@ def bundle(
     """Make a bundle that reproduces plans without the data (--out), or show a bundle's plans."""
     from crosswind.workload import find_workload
 
-    settings = with_plugins(parse_assignments(assignments or []), plugins or [])
+    settings: dict[str, Any] = with_plugins(parse_assignments(assignments or []), plugins or [])
+    resolve_settings(settings)  # None may pass for an argument such as `scale`.
     found = None if workload is None else find_workload(workload, sf)
     if file is not None and out is None:
         if samples or anonymous:
