@@ -2,9 +2,9 @@
 
     python experiments/planning_time.py [tpc] [shapes]
 
-`tpc` sets both beside DuckDB's EXPLAIN on the 121 TPC queries at SF1, and checks that they reach the
-same cost. `shapes` plans joins of small tables whose graphs are chains, cycles, stars, cliques, trees
-and grids.
+`tpc` sets both beside DuckDB's EXPLAIN on the 121 TPC queries at SF1, and checks that they reach
+the same cost. `shapes` plans joins of small tables whose graphs are chains, cycles, stars, trees,
+grids and cliques.
 """
 
 import json

@@ -43,7 +43,7 @@ struct OptimizerProfile {
     std::vector<std::string> relations;
     std::vector<double> relation_rows;
     std::string planner;  // That found the plan, after any fallback.
-    double cost = 0;      // Of its joins, less what their order saves the grouping above.
+    double cost = 0;      // Of its joins, and what the grouping above loses for want of order.
     double time_ms = 0;
     std::vector<ChosenJoin> joins;  // Each before those below it.
     std::vector<std::string>

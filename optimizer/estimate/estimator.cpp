@@ -139,10 +139,15 @@ class Derivation {
   }
 
   RelationEstimate operator()(const Join& join) const {
-    return estimate_join_output(join, size_of(join), input(0), input(1));
+    const JoinSize size = size_of(join);
+    return is_very_wide() ? over_inputs(size.rows)
+                          : estimate_join_output(join, size, input(0), input(1));
   }
 
   RelationEstimate operator()(const PhysicalJoin& hash_join) const {
+    if (is_very_wide()) {
+      return over_inputs(node_.estimate.rows);
+    }
     const Join join{hash_join.kind, predicates_of(hash_join), hash_join.mark};
     const bool pads = passes_on_right(join.kind) && join.kind != JoinKind::Inner;
     JoinSize size = pads ? size_of(join) : JoinSize{};
@@ -259,6 +264,15 @@ class Derivation {
 
  private:
   const RelationEstimate& input(size_t i = 0) const { return estimator_.estimate(node_.inputs[i]); }
+
+  // To follow each column through each join takes quadratic time.
+  bool is_very_wide() const {
+    constexpr size_t kMostColumns = 500;
+    return input(0).columns.size() + input(1).columns.size() > kMostColumns ||
+           !input(0).behind.empty() || !input(1).behind.empty();
+  }
+
+  RelationEstimate over_inputs(double rows) const { return {rows, {}, {&input(0), &input(1)}}; }
 
   JoinSize size_of(const Join& join) const {
     return estimate_join_size(join, input(0), input(1), estimator_.filters());

@@ -73,9 +73,7 @@ JoinSize estimate_join_size(const Join& join, const RelationEstimate& left,
   }
   double of_residual = 1;
   if (!residual.empty()) {
-    RelationEstimate both{left.rows * right.rows, left.columns};
-    both.columns.insert(both.columns.end(), right.columns.begin(), right.columns.end());
-    of_residual = filters.selectivity(residual, both);
+    of_residual = filters.selectivity(residual, {left.rows * right.rows, {}, {&left, &right}});
   }
   const double of_keys = key_selectivity(pairs);
   const double matches = left.rows * right.rows * of_keys * of_residual;

@@ -60,16 +60,22 @@ ColumnEstimate computed_values(const RelationEstimate& input, const ExprPtr& exp
   return values;
 }
 
-}  // namespace
-
-const ColumnEstimate* RelationEstimate::find(ColumnId id) const {
+auto* find_among(auto& columns, ColumnId id) {
   const auto found = std::ranges::find(columns, id, [](const auto& one) { return one.column.id; });
   return found == columns.end() ? nullptr : &*found;
 }
 
-ColumnEstimate* RelationEstimate::find(ColumnId id) {
-  return const_cast<ColumnEstimate*>(std::as_const(*this).find(id));
+}  // namespace
+
+const ColumnEstimate* RelationEstimate::find(ColumnId id) const {
+  const ColumnEstimate* found = find_among(columns, id);
+  for (auto input = behind.rbegin(); found == nullptr && input != behind.rend(); ++input) {
+    found = (*input)->find(id);
+  }
+  return found;
 }
+
+ColumnEstimate* RelationEstimate::find(ColumnId id) { return find_among(columns, id); }
 
 bool RelationEstimate::supplies(const ExprPtr& expr) const {
   const std::vector<ColumnId> ids = columns_of(expr).ids();
@@ -79,7 +85,10 @@ bool RelationEstimate::supplies(const ExprPtr& expr) const {
 ColumnEstimate RelationEstimate::values_of(const ExprPtr& expr) const {
   if (expr->kind == ExprKind::Column) {
     const ColumnEstimate* column = find(expr->column);
-    return column != nullptr ? *column : ColumnEstimate{{expr->column, expr->type}};
+    ColumnEstimate values =
+        column != nullptr ? *column : ColumnEstimate{{expr->column, expr->type}};
+    values.distinct = behind.empty() ? values.distinct : std::min(values.distinct, rows);
+    return values;
   }
   if (expr->kind == ExprKind::Constant) {
     ColumnEstimate constant{.column = {0, expr->type},

@@ -51,8 +51,10 @@ struct ColumnEstimate {
 struct RelationEstimate {
   double rows = 1;
   std::vector<ColumnEstimate> columns;
+  // Estimates that outlive it, and whose columns it has too. A very wide join copies none of them.
+  std::vector<const RelationEstimate*> behind;
 
-  // Null for a column of another relation.
+  // Null for a column of another relation. Only its own may be changed.
   const ColumnEstimate* find(ColumnId id) const;
   ColumnEstimate* find(ColumnId id);
   // Whether the expression reads columns, all of them from here.

@@ -44,6 +44,10 @@ SetEstimator::SetEstimator(const JoinGraph& graph, Estimator& estimator)
     row_logarithms_.push_back(logarithm(relations_.back().rows));
   }
   for (const auto& [expression, relations] : graph.terms) {
+    if (relations.size() == 1) {
+      terms_.push_back(relations_[relations.lowest()].values_of(expression));
+      continue;
+    }
     RelationEstimate product;
     for (const size_t relation : relations) {
       product.rows = std::min(product.rows * relations_[relation].rows, kMostRows);
@@ -328,14 +332,13 @@ void SetEstimator::add_joins_and_conditions(FilterEstimator& filters) {
   for (const NonInnerJoin& join : graph_.non_inner_joins) {
     pending.push_back({join.needs(), &join, join.join.predicates});
   }
+  boost::unordered_flat_map<RelationSet, size_t> groups;
   for (const Condition& condition : graph_.conditions) {
-    auto group = std::ranges::find_if(pending, [&](const Pending& one) {
-      return one.join == nullptr && one.needs == condition.needs;
-    });
-    if (group == pending.end()) {
-      group = pending.insert(group, {condition.needs});
+    const auto [group, is_new] = groups.emplace(condition.needs, pending.size());
+    if (is_new) {
+      pending.push_back({condition.needs});
     }
-    group->predicates.push_back(condition.predicate);
+    pending[group->second].predicates.push_back(condition.predicate);
   }
   // Each factor rests on those of the sets within its needs.
   std::ranges::sort(pending, {}, [](const Pending& one) {

@@ -45,6 +45,7 @@ class GraphBuilder {
       graph_.non_inner_joins.push_back(std::move(join.reordered));
     }
     add_classes();
+    graph_.index_conjuncts();
     add_cross_products(graph_);
     return std::move(graph_);
   }

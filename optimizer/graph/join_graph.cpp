@@ -32,6 +32,21 @@ void JoinGraph::add_edge(const RelationSet& left, const RelationSet& right) {
   }
 }
 
+void JoinGraph::index_conjuncts() {
+  const auto by_relation = [&](const auto& conjuncts, auto relations_of) {
+    std::vector<std::vector<uint32_t>> positions(relations.size() + 1);
+    for (uint32_t i = 0; i < conjuncts.size(); ++i) {
+      for (const size_t relation : conjuncts[i].*relations_of) {
+        positions[relation].push_back(i);
+      }
+      positions.back().push_back(i);
+    }
+    return positions;
+  };
+  classes_of_ = by_relation(classes, &EquivalenceClass::relations);
+  conditions_of_ = by_relation(conditions, &Condition::needs);
+}
+
 std::optional<JoinPair> JoinGraph::pair(const RelationSet& a, const RelationSet& b) const {
   JoinPair pair{a, b};
   return connects(a, b) && find_operator(pair) ? std::optional(pair) : std::nullopt;
@@ -46,7 +61,9 @@ JoinStep JoinGraph::step(const JoinPair& pair) const {
       add_condition(condition, step);
     }
   }
-  for (const EquivalenceClass& equal : classes) {
+  const size_t reader = b.size() == 1 ? b.lowest() : a.size() == 1 ? a.lowest() : relations.size();
+  for (const uint32_t position : classes_of_[reader]) {
+    const EquivalenceClass& equal = classes[position];
     if (equal.relations.intersects(a) && equal.relations.intersects(b)) {
       // The largest relation is the one that streams, so its column needs no carrying.
       const auto member_in = [&](const RelationSet& set) {
@@ -56,7 +73,8 @@ JoinStep JoinGraph::step(const JoinPair& pair) const {
       step.keys.push_back({member_in(a), member_in(b), NullMatch::Never, &equal});
     }
   }
-  for (const Condition& condition : conditions) {
+  for (const uint32_t position : conditions_of_[reader]) {
+    const Condition& condition = conditions[position];
     if (!completes(step, condition.needs)) {
       continue;
     }

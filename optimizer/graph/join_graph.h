@@ -117,6 +117,8 @@ class JoinGraph {
 
   RelationSet all() const { return RelationSet::first(relations.size()); }
 
+  // To be called once the classes and conditions are complete.
+  void index_conjuncts();
   void add_edge(const RelationSet& left, const RelationSet& right);
   // The relations that share an edge between two single relations with this one.
   const RelationSet& adjacent(size_t relation) const { return adjacent_[relation]; }
@@ -142,6 +144,9 @@ class JoinGraph {
 
   std::vector<RelationSet> adjacent_;
   std::vector<Edge> hyperedges_;
+  // For each relation, the positions of those that read it; and lastly all.
+  std::vector<std::vector<uint32_t>> classes_of_;
+  std::vector<std::vector<uint32_t>> conditions_of_;
 };
 
 // Whether the node belongs to a join graph rather than being an input of one: a Join, or Filters

@@ -24,6 +24,9 @@ constexpr double kMostLostToHope = 0.05;
 constexpr double kRestingRow = 0.5;
 constexpr double kRestingCell = 0.3;
 constexpr double kMostShareToReorder = 0.5;
+constexpr size_t kMostJoinsCosted = 800;
+// Each would be a key.
+constexpr size_t kMostJoinColumns = 32;
 
 struct Site {
   RelationSet set;
@@ -70,7 +73,7 @@ class EarlyGrouping {
     scratch_names_ = plan_.names;
     const BestPlans& first = joins_.found.plans;
     Candidate best;
-    for (const Site& site : sites_of(tree, first)) {
+    for (const Site& site : largest_of(sites_of(tree, first))) {
       space_.poll();
       best = std::ranges::min(best, weigh(site, first), {}, &Candidate::cost);
     }
@@ -106,6 +109,16 @@ class EarlyGrouping {
   std::vector<Site> sites_of(const NodePtr& tree, const BestPlans& order) const {
     std::vector<Site> sites;
     add_sites_below({space_.graph.all(), tree}, order, sites);
+    return sites;
+  }
+
+  // To weigh one site takes the cost of every join.
+  std::vector<Site> largest_of(std::vector<Site> sites) const {
+    if (const size_t most = kMostJoinsCosted / space_.graph.relations.size(); sites.size() > most) {
+      std::ranges::stable_sort(sites, std::greater(),
+                               [](const Site& one) { return one.node->estimate.rows; });
+      sites.resize(most);
+    }
     return sites;
   }
 
@@ -146,6 +159,9 @@ class EarlyGrouping {
         })) {
       return {};
     }
+    if ((site.read_by_joins & analysis_.outputs(site.node)).size() > kMostJoinColumns) {
+      return {};
+    }
     const auto split = split_grouping(above_, site.node, site.read_by_joins, scratch_names_);
     if (!split || analysis_.properties(site.node).unique_on(ColumnSet(split->partial.keys))) {
       return {};
@@ -154,7 +170,8 @@ class EarlyGrouping {
     const double groups = estimator_.distinct(site.node, ColumnSet(split->partial.keys).ids());
     const auto cost_with = [&](double share, double held_groups) {
       space_.sizes.assume_grouping({site.set, share});
-      const double cost = cost_of(order);
+      const double cost =
+          share == 1 && &order == &joins_.found.plans ? plain_cost_ : cost_of(order);
       space_.sizes.assume_grouping({});
       return cost + (input.rows * site.passing + held_groups) *
                         space_.model.grouping(split->partial, input, held_groups);

@@ -28,6 +28,13 @@ bool has_checked_operation(const ExprPtr& expr) {
 
 }  // namespace
 
+bool reads_any(const Expr& expr, const ColumnSet& columns) {
+  return expr.kind == ExprKind::Column
+             ? columns.contains(expr.column)
+             : std::ranges::any_of(
+                   expr.children, [&](const ExprPtr& child) { return reads_any(*child, columns); });
+}
+
 void remove_duplicates(ExprList& exprs) {
   if (exprs.size() > 1) {
     ExprSet seen;

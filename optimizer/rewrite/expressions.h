@@ -20,6 +20,7 @@ inline void append(ExprList& to, const ExprList& more) {
   to.insert(to.end(), more.begin(), more.end());
 }
 // Keeps the first of each.
+bool reads_any(const Expr& expr, const ColumnSet& columns);
 void remove_duplicates(ExprList& exprs);
 
 inline bool is_column(const ExprPtr& expr) { return expr->kind == ExprKind::Column; }

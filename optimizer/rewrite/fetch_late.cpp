@@ -3,6 +3,7 @@
 // left. For each column we follow the path from its scan up to its first reader, and pick the
 // point at which the carrying saved most exceeds the cost of fetching.
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 
 #include "optimizer/rewrite/editing.h"
@@ -120,20 +121,37 @@ class FetchPlanner {
     return best;
   }
 
+  // A table that is joined with a hundred others would else be fetched from before each of them.
+  static void keep_best_points(std::vector<Choice>& choices) {
+    constexpr size_t kMostPoints = 2;
+    std::map<size_t, double> savings;
+    for (const Choice& choice : choices) {
+      savings[choice.steps] += choice.saving;
+    }
+    while (savings.size() > kMostPoints) {
+      savings.erase(
+          std::ranges::min_element(savings, {}, [](const auto& one) { return one.second; }));
+    }
+    std::erase_if(choices, [&](const Choice& choice) { return !savings.contains(choice.steps); });
+  }
+
   void plan_scan(const NodePtr& node, const Scan& scan) {
     const ColumnSet tested = columns_read(node->op);
     std::vector<Choice> choices;
-    double saving = 0;
-    size_t steps = 0;
     for (const TableColumn& column : scan.columns) {
       if (column.index == TableColumn::kRowId || tested.contains(column.column.id)) {
         continue;
       }
       if (const Choice choice = choose(node, scan, column); choice.steps > 0) {
         choices.push_back(choice);
-        saving += choice.saving;
-        steps = std::max(steps, choice.steps);
       }
+    }
+    keep_best_points(choices);
+    double saving = 0;
+    size_t steps = 0;
+    for (const Choice& choice : choices) {
+      saving += choice.saving;
+      steps = std::max(steps, choice.steps);
     }
     for (size_t up = 0; up < steps; ++up) {
       saving -= step(up).stored_rows;  // The row id has to be carried too.

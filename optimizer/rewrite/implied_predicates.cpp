@@ -3,6 +3,7 @@
 #include "optimizer/rewrite/implied_predicates.h"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "optimizer/rewrite/editing.h"
 #include "optimizer/rewrite/expressions.h"
@@ -39,17 +40,25 @@ class EqualColumns {
       if (is_restriction(predicate)) {
         ColumnRef column;
         for_each_column(predicate, [&](ColumnRef read) { column = read; });
-        groups_[group_of(column)].restrictions.push_back(predicate);
+        group_of(column)->restrictions.push_back(predicate);
       }
     }
   }
 
-  void absorb(EqualColumns other) { std::ranges::move(other.groups_, std::back_inserter(groups_)); }
+  void absorb(EqualColumns other) {
+    if (other.groups_.size() > groups_.size()) {
+      std::swap(groups_, other.groups_);
+    }
+    groups_.merge(other.groups_);
+  }
 
   // Restricts all that equals `to` as `from` is, and appends the predicates that do so.
   void transfer(ColumnRef from, ColumnRef to, ExprList& predicates) {
-    const ExprList restrictions = groups_[group_of(from)].restrictions;
-    Group& target = groups_[group_of(to)];
+    const ExprList restrictions = group_of(from)->restrictions;
+    if (restrictions.empty()) {
+      return;
+    }
+    Group& target = *group_of(to);
     const ExprPtr column = make_column(to);
     ExprSet known;
     for (const ExprPtr& restriction : target.restrictions) {
@@ -68,18 +77,21 @@ class EqualColumns {
   void equate(ColumnRef a, ColumnRef b, ExprList& predicates) {
     transfer(a, b, predicates);
     transfer(b, a, predicates);
-    const size_t kept = group_of(a);
-    if (const size_t merged = group_of(b); merged != kept) {
-      std::ranges::copy(groups_[merged].members, std::back_inserter(groups_[kept].members));
-      groups_.erase(groups_.begin() + static_cast<ptrdiff_t>(merged));
+    const std::shared_ptr<Group> kept = group_of(a);
+    if (const std::shared_ptr<Group> merged = group_of(b); merged != kept) {
+      for (const ColumnRef member : merged->members) {
+        kept->members.push_back(member);
+        groups_[member.id] = kept;
+      }
     }
   }
 
   void keep_only(const ColumnSet& columns) {
-    for (Group& group : groups_) {
-      std::erase_if(group.members, [&](ColumnRef member) { return !columns.contains(member.id); });
-    }
-    std::erase_if(groups_, [](const Group& group) { return group.members.empty(); });
+    std::erase_if(groups_, [&](const auto& entry) {
+      const auto& [id, group] = entry;
+      return !columns.contains(id) &&
+             std::erase_if(group->members, [&](ColumnRef one) { return one.id == id; }) > 0;
+    });
   }
 
  private:
@@ -88,17 +100,12 @@ class EqualColumns {
     ExprList restrictions;  // Each is written for some column, and holds for all members.
   };
 
-  size_t group_of(ColumnRef column) {
-    for (size_t i = 0; i < groups_.size(); ++i) {
-      if (std::ranges::count(groups_[i].members, column) > 0) {
-        return i;
-      }
-    }
-    groups_.push_back({.members = {column}});
-    return groups_.size() - 1;
+  const std::shared_ptr<Group>& group_of(ColumnRef column) {
+    std::shared_ptr<Group>& group = groups_[column.id];
+    return group ? group : group = std::make_shared<Group>(Group{.members = {column}});
   }
 
-  std::vector<Group> groups_;
+  std::unordered_map<ColumnId, std::shared_ptr<Group>> groups_;  // By member.
 };
 
 // Carries restrictions up the plan, and across the equalities of each join on the way.
@@ -119,8 +126,9 @@ class Transfer {
     } else if (const auto* join = original->as<Join>()) {
       node = with_predicates(node, across(*original, *join, known));
       // What holds for the right input does not hold for padding.
-      known.keep_only(
-          analysis_.outputs(join->kind == JoinKind::Inner ? original : original->inputs[0]));
+      if (join->kind != JoinKind::Inner) {
+        known.keep_only(analysis_.outputs(original->inputs[0]));
+      }
     } else if (const ExprList* predicates = predicates_in(*node)) {
       known.note_restrictions(*predicates);
     } else {

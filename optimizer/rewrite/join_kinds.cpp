@@ -9,6 +9,11 @@
 namespace crosswind::rewrite {
 namespace {
 
+bool has_non_inner_join(const NodePtr& node) {
+  return (node->as<Join>() && node->as<Join>()->kind != JoinKind::Inner) ||
+         std::ranges::any_of(node->inputs, has_non_inner_join);
+}
+
 // Walks down with the conjuncts that a row must meet to have any effect on the result. Unlike
 // pushdown it evaluates nothing earlier, so it also sees through Maps that can fail.
 class RequirementWalk {
@@ -23,12 +28,12 @@ class RequirementWalk {
       node = rule_(node, *join, required);
     }
     return map_inputs(node, [&](const NodePtr& input) {
-      if (input->inputs.empty()) {
+      if (!has_non_inner_join(input)) {
         return input;
       }
       ExprList inherited = required_of_input(*node, input == node->inputs[0], required);
       std::erase_if(inherited, [&](const ExprPtr& conjunct) {
-        return !columns_of(conjunct).intersects(analysis_.outputs(input));
+        return !reads_any(*conjunct, analysis_.outputs(input));
       });
       return walk(input, inherited);
     });

@@ -14,13 +14,12 @@ namespace {
 // Removes the conjuncts that read none of the columns, and gives them.
 ExprList take_independent_of(const ColumnSet& columns, ExprList& predicates) {
   ExprList taken;
-  std::erase_if(predicates, [&](const ExprPtr& predicate) {
-    const bool independent = !columns_of(predicate).intersects(columns);
-    if (independent) {
-      taken.push_back(predicate);
+  for (ExprPtr& predicate : predicates) {
+    if (!reads_any(*predicate, columns)) {
+      taken.push_back(std::exchange(predicate, nullptr));
     }
-    return independent;
-  });
+  }
+  std::erase(predicates, nullptr);
   return taken;
 }
 
@@ -37,7 +36,10 @@ class Pushdown {
     if (std::ranges::any_of(predicates, is_contradiction)) {
       return make_node(Values{.columns = output_columns(*node)});
     }
-    remove_duplicates(predicates);
+    // A join only hands them on, perhaps through a hundred others.
+    if (node->as<Join>() == nullptr || node->as<Join>()->kind != JoinKind::Inner) {
+      remove_duplicates(predicates);
+    }
     return std::visit([&](const auto& op) { return push(node, op, std::move(predicates)); },
                       node->op);
   }
@@ -151,12 +153,13 @@ class Pushdown {
     const ColumnSet& left_columns = analysis_.outputs(node->inputs[0]);
     ExprList own = join.predicates;
     if (join.kind == JoinKind::Inner) {
-      append(own, std::exchange(above, {}));
+      std::ranges::move(std::exchange(above, {}), std::back_inserter(own));
     }
     ExprList left = take_independent_of(analysis_.outputs(node) - left_columns, above);
     // The other kinds keep a left row that their own predicates reject.
     if (join.kind == JoinKind::Inner || join.kind == JoinKind::Semi) {
-      append(left, take_independent_of(analysis_.outputs(node->inputs[1]), own));
+      std::ranges::move(take_independent_of(analysis_.outputs(node->inputs[1]), own),
+                        std::back_inserter(left));
     }
     ExprList right = take_independent_of(left_columns, own);
     remove_duplicates(own);

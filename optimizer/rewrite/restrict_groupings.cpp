@@ -25,6 +25,10 @@ std::optional<JoinKind> join_kind(const Node& node) {
   return node.as<Join>() ? std::optional(node.as<Join>()->kind) : std::nullopt;
 }
 
+bool has_grouping(const NodePtr& node) {
+  return node->as<Aggregate>() != nullptr || std::ranges::any_of(node->inputs, has_grouping);
+}
+
 // The grouping whose groups may be dropped by the values of these keys, if the sub-plan's rows may.
 NodePtr find_grouping(const NodePtr& node, const ColumnSet& keys, PlanAnalysis& analysis) {
   if (const auto* aggregate = node->as<Aggregate>()) {
@@ -72,6 +76,9 @@ class Restriction {
       return node;
     }
     std::vector<NodePtr> inputs = node->inputs;
+    if (!has_grouping(inputs[build])) {
+      return node;
+    }
     for (const JoinKey& key : join.keys) {
       const ExprPtr sides[] = {key.left, key.right};
       if (key.nulls == NullMatch::Never && is_column(key.left) && is_column(key.right)) {

@@ -17,7 +17,7 @@ bool drops_unmatched_rows(JoinKind kind, Side input);
 constexpr Side other(Side side) { return side == Side::Left ? Side::Right : Side::Left; }
 constexpr size_t input_of(Side side) { return side == Side::Left ? 0 : 1; }
 
-// The join's keys over one input, with null for each that lets NULL match.
+// The join's first six keys over one input, with null for each that lets NULL match.
 ExprList filterable_keys(const PhysicalJoin& join, Side input);
 
 // A scan, and its columns that equal some keys of a sub-plan's output. Only a key that is a bare

@@ -19,7 +19,7 @@ REPEATS = 3
 SPREAD = 1_000_003  # Between neighbouring keys that are too sparse for a bitmap.
 SHUFFLE = 2_654_435_761  # A prime, so its multiples permute any smaller range.
 WORDS = 6
-SETTINGS = {"threads": 1, "pushdown": "off", "disabled_rewrites": "group_before_join,fetch_late"}
+REWRITES = "group_before_join,fetch_late"  # They would change what is timed.
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,9 @@ def cost_of(query: str, connection: crosswind.Connection) -> float:
     [(text,)] = connection.sql(f"explain (format json) {query}").fetchall()
     trace = json.loads(text)["optimizer"]
     joined = sum(search["joins"][0]["winner"]["cost"] for search in trace.get("searches", []))
-    return float(joined + sum(grouping["costs"][0]["cost"] for grouping in trace.get("groupings", [])))
+    return float(
+        joined + sum(grouping["costs"][0]["cost"] for grouping in trace.get("groupings", []))
+    )
 
 
 def nanoseconds_of(query: str, connection: crosswind.Connection) -> float:
@@ -120,7 +122,7 @@ def nanoseconds_of(query: str, connection: crosswind.Connection) -> float:
 
 def calibrate(rows: int) -> Calibration:
     database = crosswind.Database()
-    with database.connect(**SETTINGS) as connection:
+    with database.connect(threads=1, pushdown="off", disabled_rewrites=REWRITES) as connection:
         [(defaults,)] = connection.sql("show cost_constants").fetchall()
         names = [assignment.partition("=")[0] for assignment in defaults.split(",")]
         queries = list(trials(connection, rows))

@@ -1,6 +1,7 @@
 #include "sql/bind/scope.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "sql/parse/token_stream.h"
 
@@ -8,8 +9,7 @@ namespace crosswind::sql {
 namespace {
 
 template <class Matches>
-const NamedColumn* only_match(std::span<const NamedColumn> columns, Position position,
-                              const Matches& matches) {
+const NamedColumn* only_match(const auto& columns, Position position, const Matches& matches) {
   const NamedColumn* found = nullptr;
   for (const NamedColumn& column : columns) {
     if (!matches(column)) {
@@ -26,6 +26,27 @@ const NamedColumn* only_match(std::span<const NamedColumn> columns, Position pos
     found = &column;
   }
   return found;
+}
+
+constexpr size_t kLookupsWorthSorting = 200;
+
+// Those of exactly that name, and of that table if one is given.
+auto named(const Scope& scope, std::string_view table, std::string_view name) {
+  if (scope.sorted_columns.data() != scope.columns.data() ||
+      scope.sorted.size() != scope.columns.size()) {
+    scope.sorted_columns = scope.columns;
+    scope.sorted.clear();
+    for (const NamedColumn& column : scope.columns) {
+      scope.sorted.push_back(&column);
+    }
+    std::ranges::stable_sort(
+        scope.sorted, {}, [](const NamedColumn* one) { return std::tie(one->name, one->table); });
+  }
+  const auto of_name = std::ranges::equal_range(scope.sorted, name, {}, &NamedColumn::name);
+  return (table.empty() ? of_name
+                        : std::ranges::equal_range(of_name, table, {}, &NamedColumn::table)) |
+         std::views::transform(
+             [](const NamedColumn* column) -> const NamedColumn& { return *column; });
 }
 
 }  // namespace
@@ -64,9 +85,12 @@ const NamedColumn* Scope::find(std::string_view table, std::string_view name, Po
   const auto in_view = [&](const NamedColumn& column) {
     return table.empty() ? !column.merged : column.is_of(table, path);
   };
-  const NamedColumn* exact = only_match(columns, position, [&](const NamedColumn& column) {
+  const auto is_exact = [&](const NamedColumn& column) {
     return column.name == name && in_view(column);
-  });
+  };
+  const NamedColumn* exact = ++lookups > kLookupsWorthSorting
+                                 ? only_match(named(*this, table, name), position, is_exact)
+                                 : only_match(columns, position, is_exact);
   return exact ? exact : only_match(columns, position, [&](const NamedColumn& column) {
     return column.matches_any_case() && lower_case(column.name) == lower_case(name) &&
            in_view(column);

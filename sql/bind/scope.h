@@ -68,6 +68,11 @@ struct Scope {
                           std::span<const std::string> path = {}) const;
   bool has_table(std::string_view table, std::span<const std::string> path = {}) const;
   [[noreturn]] void fail_unknown(const ast::Expression& name) const;
+
+  // The columns by name, once so many have been looked through that sorting them pays.
+  mutable std::vector<const NamedColumn*> sorted;
+  mutable std::span<const NamedColumn> sorted_columns;  // Those that it was made of.
+  mutable size_t lookups = 0;
 };
 
 // The references made so far to the scope and all around it. A query that leaves the count as it
