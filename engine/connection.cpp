@@ -219,11 +219,11 @@ void Connection::unregister_table(std::string_view name) {
 }
 
 void Connection::load(const std::filesystem::path& library) {
-  load_library(library, state_->session.settings, state_->session.plugin_origins);
+  load_library(state_->session, library);
 }
 
 void Connection::add_plugins(const std::string& origin, const std::function<void(Registry&)>& add) {
-  Registry::extend(state_->session.settings, state_->session.plugin_origins, origin, add);
+  crosswind::add_plugins(state_->session, origin, add);
 }
 
 void Connection::set(std::string_view name, std::string_view value) {

@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <elf.h>
 
+#include <algorithm>
 #include <cstring>
 #include <fstream>
 #include <mutex>
@@ -11,6 +12,9 @@
 
 #include "core/error.h"
 #include "engine/plugin.h"
+#include "engine/session.h"
+#include "functions/plugin_function.h"
+#include "optimizer/estimate/memory.h"
 
 namespace crosswind {
 namespace {
@@ -101,11 +105,27 @@ void* open_version(const fs::path& file, size_t contents_hash) {
   return handle;
 }
 
+bool replaces_function(const Settings& before, const Settings& after) {
+  const auto earlier = before.plugins(kPluginFunctions);
+  return !std::ranges::equal(earlier, after.plugins(kPluginFunctions).first(earlier.size()), {},
+                             &Settings::Plugin::strategy, &Settings::Plugin::strategy);
+}
+
 }  // namespace
 
-void load_library(const fs::path& file, Settings& settings, PluginOrigins& origins) {
+void add_plugins(Session& session, const std::string& origin,
+                 const std::function<void(Registry&)>& add) {
+  const Settings before = session.settings;
+  Registry::extend(session.settings, session.plugin_origins, origin, add);
+  // What estimators have counted knows a function only by its name.
+  if (replaces_function(before, session.settings)) {
+    *session.planning_aids().estimation.memory = {};
+  }
+}
+
+void load_library(Session& session, const fs::path& file) {
   const fs::path path = (fs::current_path() / file).lexically_normal();
-  Registry::extend(settings, origins, path, [&](Registry& registry) {
+  add_plugins(session, path, [&](Registry& registry) {
     const std::string bytes = read_library(path);
     check_interface(bytes);
     void* entry = dlsym(open_version(path, std::hash<std::string>()(bytes)), "crosswind_plugin");

@@ -1,4 +1,4 @@
-// Opens the shared library of a plug-in.
+// Adds plug-ins to a session, and opens the shared libraries that hold them.
 //
 // A library is never unloaded, since results, plans and exceptions may point into it.
 #pragma once
@@ -9,8 +9,14 @@
 
 namespace crosswind {
 
-// Adds all of its strategies, or throws Error(Plugin) and adds none. A relative path starts at the
-// current folder; no other place is searched. A file that has been rebuilt is loaded anew.
-void load_library(const std::filesystem::path& file, Settings& settings, PluginOrigins& origins);
+class Session;
+
+// Keeps all that `add` adds, or throws Error(Plugin) and keeps none.
+void add_plugins(Session& session, const std::string& origin,
+                 const std::function<void(Registry&)>& add);
+
+// Likewise. A relative path starts at the current folder; no other place is searched. A file that
+// has been rebuilt is loaded anew.
+void load_library(Session& session, const std::filesystem::path& file);
 
 }  // namespace crosswind

@@ -80,9 +80,7 @@ void StatementRunner::perform(const ast::Use& use) {
   }
 }
 
-void StatementRunner::perform(const ast::LoadPlugin& load) {
-  load_library(load.path, session_.settings, session_.plugin_origins);
-}
+void StatementRunner::perform(const ast::LoadPlugin& load) { load_library(session_, load.path); }
 
 void StatementRunner::perform(const ast::Show& show) {
   const std::string& name = show.name.text;

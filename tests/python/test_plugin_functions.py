@@ -174,7 +174,7 @@ def test_a_bad_definition_is_refused(con):
         with pytest.raises(crosswind.Error, match=f'cannot be called "{name}"'):
             con.register(name, Function(inverse, ["bigint"], "bigint"))
     for parameters, cost, message in [
-        (["bigintt"], 1, "not a type"),
+        (["bigintt"], 1, r"test_plugin_functions\.inverse: .* not a type"),
         (["decimal"], 1, "precision"),
         ([], 1, "needs a parameter"),
         (["bigint"], -1, "needs a cost"),
@@ -207,6 +207,14 @@ def test_a_saved_plan_finds_it_by_name_and_signature(database, con):
     gc.collect()
     assert result.fetchall() == [(20,)]
     assert "inverse(" in result.profile_json
+
+
+def test_true_counts_are_taken_again_when_it_is_replaced(con):
+    con.sql("set estimator = 'true'")
+    for body, count in [(lambda k: pc.less(k, 3), 2), (lambda k: pc.less(k, 5), 3)]:
+        con.register("small", Function(body, ["bigint"], "boolean"))
+        scan = con.sql("select k from u where small(k)").profile["plan"]["root"]
+        assert scan["estimated_rows"] == scan["rows"] == count
 
 
 def test_results_and_arguments_outlive_the_connection(con):

@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 import _crosswind
-from crosswind.plugins.kinds import Plugin
+from crosswind.plugins.kinds import Plugin, qualified_name
 
 
 class Function(Plugin):
@@ -39,6 +39,10 @@ class Function(Plugin):
         self.returns = returns
         self.cost = float(cost)
         self.never_fails = bool(never_fails)
+
+    @property
+    def _origin(self) -> str:
+        return qualified_name(self.body)
 
     def _addition(self, name: str) -> _crosswind.Addition:
         return _crosswind.function(

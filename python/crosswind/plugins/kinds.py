@@ -18,6 +18,10 @@ class Plugin(ABC):
     def _addition(self, name: str) -> _crosswind.Addition: ...
 
     @property
+    def _origin(self) -> str:
+        return qualified_name(self)
+
+    @property
     def _description(self) -> str:
         return inspect.cleandoc(type(self).__doc__ or "").partition("\n")[0]
 
@@ -82,6 +86,12 @@ class CostModel(Plugin):
 
     def _grouping(self, rows: float, groups: float) -> float:
         return number(self.grouping(rows, groups), "grouping")
+
+
+def qualified_name(code: Any) -> str:
+    """Of a function, or else of the object's class."""
+    named = code if hasattr(code, "__qualname__") else type(code)
+    return f"{getattr(named, '__module__', None) or 'builtins'}.{named.__qualname__}"
 
 
 def number(value: Any, method: str) -> float:
