@@ -1,5 +1,6 @@
 #include "optimizer/cost/cost_model.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/error.h"
@@ -38,8 +39,8 @@ class CheckedPlugin : public CostModel {
 
   void price(const SizedJoin& join, std::span<LocalJoin> ways) const override {
     plugin_.answering_for([&] { model_->price(join, ways); });
-    for (const LocalJoin& way : ways) {
-      checked([&] { return way.cost; });
+    for (LocalJoin& way : ways) {
+      way.cost = checked([&] { return way.cost; });
     }
   }
   double grouping(const Aggregate& aggregate, const RelationEstimate& input,
@@ -67,8 +68,12 @@ class CheckedPlugin : public CostModel {
       throw Error(ErrorKind::Plugin, "{} gave a cost of {}; it must be finite and not negative",
                   plugin_.culprit, cost);
     }
-    return cost;
+    return std::min(cost, kMostCost);
   }
+
+  // A model may rule a join out by the largest double. Sums of costs must stay finite all the same,
+  // since a search takes an infinite one to mean that there is no plan.
+  static constexpr double kMostCost = 1e200;
 
   const Strategy<CostModelFactory>& plugin_;
   std::unique_ptr<CostModel> model_;
