@@ -49,7 +49,14 @@ class Placing {
   }
 
   void operator()(JoinAlgorithm) { assign(add_join(meanings()).algorithm, hint_); }
-  void operator()(const Hint::Filters&) { assign(add_join(meanings()).filters, hint_); }
+
+  void operator()(const Hint::Filters&) {
+    const std::vector<Meaning> names = meanings();
+    if (union_of(names).count() == 1) {
+      refuse(hint_, "it needs two relations or more and then a strategy, as in Filters(a b bloom)");
+    }
+    assign(add_join(names).filters, hint_);
+  }
 
   void operator()(GroupingAlgorithm) {
     assign(entry_for(union_of(meanings()), &LeafDemand::leaves, demands_.groupings).hint, hint_);

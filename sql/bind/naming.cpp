@@ -85,7 +85,7 @@ HintsPtr Naming::finish(const Plan& plan) {
   std::ranges::for_each(queries_, add_hints);
   if (!setting_.empty() && reads_table(plan)) {
     try {
-      add_hints({.hints = showing_errors_in(setting_, [&] { return parse_hints(setting_, 0); }),
+      add_hints({.hints = showing_errors_in(setting_, [&] { return parse_hints(setting_); }),
                  .source = setting_});
     } catch (const Error& error) {
       throw Error(error.kind(), "in the setting {}, {}", kHints.name, error.what());

@@ -36,17 +36,28 @@ class HintGrammar : TokenStream {
  public:
   HintGrammar(std::string_view text, Position offset) : TokenStream(text, offset) {}
 
-  std::vector<Hint> hints() {
+  std::vector<Hint> within_comment() {
+    std::vector<Hint> hints = bare_hints();
+    refuse_stray_hints();
+    return hints;
+  }
+
+  std::vector<Hint> with_comments() {
+    std::vector<Hint> hints = bare_hints();
+    take_hints(0, hints);
+    return hints;
+  }
+
+ private:
+  std::vector<Hint> bare_hints() {
     std::vector<Hint> hints;
     while (peek().kind != TokenKind::End) {
       hints.push_back(hint());
       accept(",");
     }
-    refuse_stray_hints();
     return hints;
   }
 
- private:
   Hint hint() {
     const char* const first = peek().text.data();
     const Position start = position();
@@ -54,8 +65,7 @@ class HintGrammar : TokenStream {
     Hint hint{kind.demand, {.position = start}};
     names_ = 0;
     expect("(");
-    while (!next_is_any({")", "#", "*"}) && peek().kind != TokenKind::Number &&
-           !(hint.as<Hint::Filters>() && next_is(")", 1))) {
+    while (has_another_part(hint)) {
       hint.relations.parts.push_back(hint.as<Hint::Leading>() ? tree(1) : relation());
       accept(",");
     }
@@ -66,11 +76,19 @@ class HintGrammar : TokenStream {
     if (hint.as<Hint::Rows>()) {
       hint.demand = rows();
     } else if (hint.as<Hint::Filters>()) {
-      hint.demand = Hint::Filters{accept("none") ? "off" : label().text};
+      hint.demand = filters();
     }
     hint.text.assign(first, peek().text.data() + peek().text.size());
     expect(")");
     return hint;
+  }
+
+  // Rows ends in a number, and Filters in a strategy.
+  bool has_another_part(const Hint& hint) const {
+    if (hint.as<Hint::Rows>()) {
+      return peek().kind == TokenKind::Word || peek().kind == TokenKind::QuotedName;
+    }
+    return !next_is(")") && !(hint.as<Hint::Filters>() && next_is(")", 1));
   }
 
   const HintKind& hint_kind() {
@@ -133,12 +151,18 @@ class HintGrammar : TokenStream {
 
   bool follows_directly() const { return position() == end_of_previous(); }
 
+  // It may be in quotes, as the value of the setting is.
+  Hint::Filters filters() {
+    const std::string strategy = peek().kind == TokenKind::String ? string() : label().text;
+    return {strategy == "none" ? "off" : strategy};
+  }
+
   Hint::Rows rows() {
     Hint::Rows rows{.is_factor = !accept("#") && accept("*")};
     const std::string_view text = peek().text;
     if (peek().kind != TokenKind::Number ||
         std::from_chars(text.begin(), text.end(), rows.count).ec != std::errc{}) {
-      fail_expected("a number of rows");
+      fail_expected("a number of rows, or * and a factor");
     }
     advance();
     return rows;
@@ -149,13 +173,14 @@ class HintGrammar : TokenStream {
 
 }  // namespace
 
-std::vector<Hint> parse_hints(std::string_view text, Position offset) {
-  if (text.size() >= kHintOpening.size() + 2 && text.starts_with(kHintOpening) &&
-      text.ends_with("*/")) {
-    text = text.substr(kHintOpening.size(), text.size() - kHintOpening.size() - 2);
-    offset += kHintOpening.size();
-  }
-  return HintGrammar(text, offset).hints();
+std::vector<Hint> parse_hint_comment(std::string_view comment, Position offset) {
+  comment.remove_prefix(kHintOpening.size());
+  comment.remove_suffix(std::string_view("*/").size());
+  return HintGrammar(comment, offset + kHintOpening.size()).within_comment();
+}
+
+std::vector<Hint> parse_hints(std::string_view text) {
+  return HintGrammar(text, 0).with_comments();
 }
 
 std::string spelled_for_hints(std::string_view name) {

@@ -10,9 +10,11 @@
 
 namespace crosswind::sql {
 
-// The text is a hint comment, or what would be inside one. It begins at `offset` of the source to
-// which the positions in the hints and in any ErrorAt refer.
-std::vector<Hint> parse_hints(std::string_view text, Position offset);
+// The comment begins at `offset` of the source to which the positions in the hints and in any
+// ErrorAt refer.
+std::vector<Hint> parse_hint_comment(std::string_view comment, Position offset);
+// The text has only hints, bare or in hint comments.
+std::vector<Hint> parse_hints(std::string_view text);
 
 // In quotes, if it needs them.
 std::string spelled_for_hints(std::string_view name);

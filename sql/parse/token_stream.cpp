@@ -88,7 +88,8 @@ Position TokenStream::start_of_statement() const {
 void TokenStream::take_hints(Position from, std::vector<Hint>& hints) {
   auto comment = hint_comments_.lower_bound(from);
   for (; comment != hint_comments_.end() && comment->first < position(); ++hints_taken_) {
-    std::ranges::move(parse_hints(comment->second, comment->first), std::back_inserter(hints));
+    std::ranges::move(parse_hint_comment(comment->second, comment->first),
+                      std::back_inserter(hints));
     comment = hint_comments_.erase(comment);
   }
 }

@@ -156,6 +156,9 @@ TEST_F(Hints, StandAnywhereInAnyStatementThatHasAQuery) {
 TEST_F(Hints, ComeFromTheSettingToo) {
   connection_.set("hints", "Leading(b c) Build(b) HashJoin(b c)");
   EXPECT_EQ(tree("Build(a) HashJoin(a b c)"), "((c b) a)");
+  connection_.set("hints", " /*+ Leading(b c) */ Build(b) /*+ HashJoin(b c) */\n");
+  EXPECT_EQ(tree("Build(a) HashJoin(a b c)"), "((c b) a)");
+  connection_.set("hints", "Leading(b c)");
   EXPECT_EQ(connection_.sql("create view v as select * from a; select 1").rows().size(), 1);
   EXPECT_THROW(connection_.plan("select * from a"), Error);
   EXPECT_THAT(refusal("", "select * from b"), HasSubstr("in the setting hints, line 1, column 11"));
@@ -194,6 +197,8 @@ TEST_F(Hints, SetTheFiltersOfOneJoin) {
   EXPECT_EQ(filtering("Filters(a b none)"), "((a b) c)");
   connection_.set("sip", "off");
   EXPECT_EQ(filtering("Filters(a b minmax)"), "(a b)");
+  EXPECT_EQ(filtering("Filters(a b 'bloom')"), "(a b)");
+  EXPECT_THAT(refusal("Filters(a b)"), HasSubstr("and then a strategy"));
   EXPECT_EQ(profile("Filters(a b transfer)", kChain)["plan"]["transfer"].size(), 2);
   EXPECT_THAT(refusal("Filters(a b blom)"), HasSubstr("did you mean \"bloom\""));
   EXPECT_THAT(refusal("Build(b) Filters(a b bloom)", "select * from a left join b using (v)"),
@@ -292,6 +297,7 @@ TEST_F(Hints, WithMistakesShowThePlace) {
                             "Rows(a 1e999)", "Build()", "Build((a))", "Build(a) 1"}) {
     EXPECT_THAT(refusal(hints, kChain, ErrorKind::Syntax), HasSubstr("expected")) << hints;
   }
+  EXPECT_THAT(refusal("Rows(a b +10)", kChain, ErrorKind::Syntax), HasSubstr("a number of rows"));
   EXPECT_THAT(refusal("Leading" + std::string(100'000, '('), kChain, ErrorKind::Unsupported),
               HasSubstr("nested too deeply"));
 }
