@@ -6,13 +6,11 @@
 #include <nanobind/stl/string_view.h>
 
 #include <algorithm>
-#include <iomanip>
-#include <map>
-#include <sstream>
 
 #include "catalog/names.h"
 #include "functions/scalar_function.h"
 #include "optimizer/sideways/legality.h"
+#include "python/sql_text.h"
 
 namespace crosswind {
 namespace {
@@ -41,49 +39,15 @@ nb::object object_or_text(const Value& value) {
 bool is_column(const ExprPtr& expr) { return expr->kind == ExprKind::Column; }
 bool is_constant(const ExprPtr& expr) { return expr->kind == ExprKind::Constant; }
 
-bool is_call_of(const Expr& expr, std::string_view function) {
-  return expr.kind == ExprKind::Call && expr.function->name == function;
-}
-
-std::string in_quotes(const std::string& name) {
-  return (std::ostringstream() << std::quoted(name, '"', '"')).str();
-}
-
-std::string identifier(const std::string& name) {
-  const bool is_plain =
-      !name.empty() && name[0] > '9' &&
-      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz_0123456789") == name.npos;
-  return is_plain ? name : in_quotes(name);
-}
-
-// SQL that a plug-in can run. A plan's text has like(a, b), which is no SQL, so each such call is
-// first replaced by a column whose name is the call in SQL.
-class SqlText {
- public:
-  void name(ColumnId column, std::string text) { names_[column] = std::move(text); }
-
-  std::string of(const ExprPtr& expr) {
-    return to_string(without_likes(expr), [&](ColumnId column) { return names_.at(column); });
+// Nothing for a file, a frame or a temporary table, which no other connection has.
+std::optional<std::string> from_item(const Table& table, const std::string& alias) {
+  const QualifiedName name = QualifiedName::of(table.definition.name);
+  if (table.version->is_external() || name.is_temporary()) {
+    return std::nullopt;
   }
-
- private:
-  ExprPtr without_likes(const ExprPtr& expr) {
-    ExprList children;
-    for (const ExprPtr& child : expr->children) {
-      children.push_back(without_likes(child));
-    }
-    if (!is_call_of(*expr, "like") && !is_call_of(*expr, "ilike")) {
-      return children == expr->children ? expr : with_children(expr, std::move(children));
-    }
-    const ColumnId stand_in = next_stand_in_--;
-    name(stand_in,
-         fmt::format("({} {} {})", of(children[0]), expr->function->name, of(children[1])));
-    return make_column({stand_in, expr->type});
-  }
-
-  std::map<ColumnId, std::string> names_;
-  ColumnId next_stand_in_ = UINT32_MAX;
-};
+  return fmt::format("{}.{}.{} as {}", identifier(name.database), identifier(name.schema),
+                     identifier(name.name), identifier(alias));
+}
 
 // Null unless the predicate is as simple as views.py says.
 const char* operator_of(const Expr& predicate) {
@@ -92,7 +56,7 @@ const char* operator_of(const Expr& predicate) {
   if (predicate.kind == ExprKind::In) {
     return is_column(operands[0]) ? "in" : nullptr;
   }
-  if (is_call_of(predicate, "like")) {
+  if (predicate.kind == ExprKind::Call && predicate.function->name == "like") {
     return is_column(operands[0]) && is_constant(operands[1]) ? "like" : nullptr;
   }
   if (predicate.kind != ExprKind::Compare) {
@@ -129,13 +93,8 @@ class SubJoinView {
     if (!member.table) {
       return view_class("Relation")(member.name, member.rows, filters);
     }
-    const std::string& table = member.table->definition.name;
-    const auto [database, schema, name] = QualifiedName::of(table);
-    const std::string from_item =
-        fmt::format("{}.{}.{} as {}", in_quotes(database), in_quotes(schema), in_quotes(name),
-                    in_quotes(member.name));
-    return view_class("Relation")(member.name, member.rows, filters, table,
-                                  member.table->live_rows(), from_item);
+    return view_class("Relation")(member.name, member.rows, filters, member.table->definition.name,
+                                  member.table->live_rows(), from_item(*member.table, member.name));
   }
 
   nb::tuple predicates(const ExprList& list) const {

@@ -30,9 +30,9 @@ std::string text_of(const RelationSet& set, const JoinGraph& graph) {
 }
 
 struct Built {
-  BestPlans plans;
+  BestPlans plans;  // They lack the set if a hint or join_trees rules the tree out.
   RelationSet set;
-  std::string fault;  // Empty if the tree is legal.
+  std::string fault;  // Why the tree is illegal under any settings.
 };
 
 Built build(const Postfix& tree, SearchSpace& space) {
@@ -50,13 +50,10 @@ Built build(const Postfix& tree, SearchSpace& space) {
     const RelationSet right = inputs.back();
     inputs.pop_back();
     RelationSet& left = inputs.back();
-    if (!space.join(left, right, built.plans)) {
-      return {.fault = fmt::format("it joins {} with {}, {}", text_of(left, space.graph),
-                                   text_of(right, space.graph),
-                                   space.graph.pair(left, right)
-                                       ? "which a hint or join_trees rules out"
-                                       : "which no predicate links, or which would change the "
-                                         "answer at this point")};
+    if (!space.join(left, right, built.plans) && !space.graph.pair(left, right)) {
+      return {.fault = fmt::format("it joins {} with {}, which no predicate links, or which would "
+                                   "change the answer at this point",
+                                   text_of(left, space.graph), text_of(right, space.graph))};
     }
     left |= right;
   }

@@ -100,6 +100,14 @@ class Result:
         return f"<crosswind.Result: {self.row_count} rows of ({', '.join(self.columns)})>"
 
 
+def _stream_to_register(frame: frames.ArrowStream) -> object:
+    try:
+        return frames.stream_of(frame)
+    except TypeError as error:
+        kinds = "crosswind.Planner, Estimator, CostModel or Function"
+        raise TypeError(f"{error}; a plug-in must be a {kinds}") from None
+
+
 class Connection:
     """Settings, and one statement at a time. Threads that share one take turns."""
 
@@ -167,9 +175,9 @@ class Connection:
             raise TypeError(f"register() takes an instance, such as {what.__name__}()")
         with self._next_turn():
             if not isinstance(what, Plugin):
-                self._open().register_table(name, frames.stream_of(what))
+                self._open().register_table(name, _stream_to_register(what))
             elif self._pending is None:
-                self._add(f"{type(what).__module__}.{type(what).__qualname__}", [(name, what)])
+                self._add(what._origin, [(name, what)])
             else:
                 self._pending.append((name, what))
 

@@ -4,6 +4,7 @@ import datetime
 import gc
 import math
 import signal
+import sys
 import weakref
 from decimal import Decimal
 
@@ -88,6 +89,14 @@ def test_an_illegal_tree_is_refused(con, tree, message):
         con.sql(CHAIN)
 
 
+def test_a_planner_need_not_know_of_hints(con):
+    use(con, "planner", lambda search: (("a", "b"), "c"))
+    con.sql("set sip = 'off'; set pushdown = 'off'")
+    result = con.sql(f"/*+ Leading(b c) */ {CHAIN}")
+    assert [join["rows"] for join in joins_of(result)] == [3, 4]
+    assert "mine found no plan that obeys the hints" in result.profile["optimizer"]["fallbacks"][0]
+
+
 def test_a_planner_keeps_to_the_budget_and_the_timeout(con):
     def plan(search):
         while True:
@@ -124,11 +133,42 @@ def test_an_estimator_sees_the_query_and_is_believed(con):
 
 
 def test_the_text_of_a_predicate_can_be_run(con):
+    con.sql("""
+        create table "order" ("group" integer, s varchar, r real, t timestamp, i interval);
+        insert into "order" values (1, 'u', 0.1, '2020-01-01 10:00', interval '1 day'),
+            (2, 'v', 1.1, '2021-01-01 11:00', interval '13 months'), (4, 'w', 'inf', null, null)""")
+    seen, other = [], con.database.connect()
+    use(con, "estimator", lambda join: seen.extend(join.relations))
+    for alias, predicate in [
+        ('"My ""C"" "', "s not like '%u%' or s ilike '%W%'"),
+        ("", '"group" & 1 = 0 and ~"group" << 1 < -6'),
+        ("", "r = 0.1::real or r = 'inf'::real"),
+        ("", "t + i * 2 > '2022-01-01' and t::time > '10:30'"),
+        ("", "i = interval '390 days' or t - timestamp '2020-01-01' < interval '1 hour'"),
+    ]:
+        seen.clear()
+        expected = con.sql(f'select s from "order" {alias} where {predicate}').fetchall()
+        where = " and ".join(f"({each.text})" for each in seen[0].predicates)
+        assert other.sql(f"select s from {seen[0].from_item} where {where}").fetchall() == expected
+        assert 0 < len(expected) < 3
+
+
+def test_only_a_table_that_other_connections_see_has_a_from_item(con, tmp_path):
+    con.sql(f"create temporary table t as select * from b; copy b to '{tmp_path}/b.parquet'")
     seen = []
     use(con, "estimator", lambda join: seen.extend(join.relations))
-    con.sql("""select * from c "My ""C"" " where s not like '%u%' or s ilike '%W%'""")
-    query = f"select s from {seen[0].from_item} where {seen[0].predicates[0].text}"
-    assert con.sql(query).fetchall() == [("v",)]
+    con.sql(f"select * from b, t, read_parquet('{tmp_path}/b.parquet') f")
+    assert {(each.name, each.table_rows, each.from_item) for each in seen} == {
+        ("b", 4, "main.public.b as b"),
+        ("t", 4, None),
+        ("f", 4, None),
+    }
+
+
+@pytest.mark.parametrize("planner", ["bottomup", "topdown", "greedy"])
+def test_the_largest_cost_still_leaves_a_plan(con, planner):
+    use(con, "cost_model", lambda join: sys.float_info.max)
+    assert con.sql(f"set planner = '{planner}'; {CHAIN}").fetchall() == [(3,)]
 
 
 @pytest.mark.parametrize(("name", "side"), [("a", "left"), ("b", "right")])
@@ -206,6 +246,8 @@ def test_names_are_checked_and_belong_to_one_connection(con):
             con.register(name, Mine())
     with pytest.raises(TypeError, match="instance"):
         con.register("mine", Mine)
+    with pytest.raises(TypeError, match="a plug-in must be a"):
+        con.register("mine", Mine().rows)
     con.register("mine", Mine())
     listed = "select kind, description, active from system.strategies where name = 'mine'"
     assert con.sql(listed).fetchall() == [("estimator", "my guesses", False)]

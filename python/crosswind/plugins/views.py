@@ -45,7 +45,8 @@ class Relation:
     predicates: tuple[Predicate, ...]  # Those that read it alone.
     table: str | None = None  # These three are None for a sub-plan.
     table_rows: int | None = None
-    from_item: str | None = None  # The table as SQL, under the name that predicates use.
+    # The table as SQL, under the name that predicates use. None too if no other connection has it.
+    from_item: str | None = None
 
 
 @dataclass(frozen=True)
