@@ -41,12 +41,13 @@ SHAPES: dict[str, Callable[[int], Edges]] = {
 
 def milliseconds_in_turns(work: dict[str, Callable[[], object]], turns: int) -> dict[str, float]:
     times: dict[str, list[float]] = {name: [] for name in work}
-    for _ in range(turns + 1):
+    for _ in range(turns):
         for name, run in work.items():
+            run()  # Warms the processor's caches.
             start = time.perf_counter()
             run()
             times[name].append((time.perf_counter() - start) * 1e3)
-    return {name: median(values[1:]) for name, values in times.items()}
+    return {name: median(values) for name, values in times.items()}
 
 
 def optimizer_profile(connection: crosswind.Connection, query: str) -> Any:
@@ -67,8 +68,8 @@ def time_workload(workload: Workload, duck: duckdb.DuckDBPyConnection) -> None:
     times, unequal = [], []
     for query_name, query in workload.queries(0).items():
         text = f"explain {query}"
-        work = {planner: fetching(ours[planner], text) for planner in PLANNERS}
-        times.append(milliseconds_in_turns(work | {"duckdb": fetching(duck, text)}, 7))
+        work = {planner: fetching(ours[planner].sql, text) for planner in PLANNERS}
+        times.append(milliseconds_in_turns(work | {"duckdb": fetching(duck.execute, text)}, 5))
         both = zip(*(costs(database, planner, query) for planner in PLANNERS), strict=True)
         if not all(math.isclose(a, b, rel_tol=1e-9) for a, b in both):
             unequal.append(query_name)
@@ -78,8 +79,8 @@ def time_workload(workload: Workload, duck: duckdb.DuckDBPyConnection) -> None:
     print(f"{name:6} costs differ on {len(unequal)} of {len(times)} queries", *unequal)
 
 
-def fetching(connection: Any, text: str) -> Callable[[], object]:
-    return lambda: connection.sql(text).fetchall()
+def fetching(run: Callable[[str], Any], text: str) -> Callable[[], object]:
+    return lambda: run(text).fetchall()
 
 
 def join_of(edges: Edges, count: int) -> str:

@@ -16,9 +16,6 @@ namespace {
 
 using enum GroupingAlgorithm;
 
-// One thread takes all rows of a value that is streamed, so longer runs leave the others idle.
-constexpr double kLongestMeanRun = 4096;
-
 class GroupingChoice {
  public:
   GroupingChoice(const NodePtr& node, Estimator& estimator, const CostModel& model,

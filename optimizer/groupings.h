@@ -14,6 +14,9 @@
 
 namespace crosswind {
 
+// One thread takes all rows of a value that is streamed, so longer runs leave the others idle.
+inline constexpr double kLongestMeanRun = 4096;
+
 // The algorithm that the query demands of a grouping, if any. It is asked of each that is not
 // partial.
 using ForcedGrouping = std::function<std::optional<GroupingAlgorithm>(const NodePtr& grouping)>;

@@ -6,11 +6,13 @@
 #include "optimizer/cost/join_tree.h"
 #include "optimizer/cost/techniques.h"
 #include "optimizer/distribute/distribute.h"
+#include "optimizer/groupings.h"
 #include "optimizer/pushdown/early_grouping.h"
 #include "optimizer/pushdown/predicates.h"
 #include "optimizer/rewrite/editing.h"
 #include "optimizer/search.h"
 #include "optimizer/sideways/join_filters.h"
+#include "plan/ordering.h"
 #include "plan/predicate_cost.h"
 #include "plan/properties.h"
 
@@ -51,6 +53,18 @@ double saving_by_streaming(Aggregate grouping, const SearchSpace& space) {
   const double hashed = space.model.grouping(grouping, input, groups);
   grouping.algorithm = GroupingAlgorithm::Streaming;
   return input.rows * (hashed - space.model.grouping(grouping, input, groups));
+}
+
+// The columns, and those that inner joins make equal to them.
+ColumnSet with_equals(ColumnSet columns, const JoinGraph& graph) {
+  for (const EquivalenceClass& equal : graph.classes) {
+    ColumnSet members;
+    for (const TermId member : equal.members) {
+      members.insert(graph.terms[member].expression->column);
+    }
+    columns |= members.intersects(columns) ? members : ColumnSet();
+  }
+  return columns;
 }
 
 class Planner {
@@ -206,8 +220,13 @@ class Planner {
         grouping != nullptr &&
         !context_.settings().lists(kDisabledAlgorithms, to_string(GroupingAlgorithm::Streaming));
     space.saving_above = may_stream ? saving_by_streaming(*grouping, space) : 0;
-    space.orders.emplace(space.graph, model_,
-                         space.saving_above > 0 ? ColumnSet(grouping->keys) : ColumnSet());
+    ColumnSet wanted;
+    for (const size_t relation : space.saving_above > 0 ? space.graph.all() : RelationSet()) {
+      wanted |= ascending_columns(*space.graph.relations[relation].node, kLongestMeanRun);
+    }
+    space.orders.emplace(
+        space.graph, model_,
+        wanted.empty() ? wanted : with_equals(wanted, space.graph) & ColumnSet(grouping->keys));
   }
 
   std::vector<Placed> placed_relations(const JoinGraph& graph) {

@@ -32,7 +32,7 @@ const Setting kJoinTrees = Setting::choice("join_trees", {"bushy", "left_deep"},
 Search unless_hopeless(Search search, uint64_t most_spared) {
   return [search = std::move(search), most_spared](SearchSpace& space) {
     const uint64_t reach = space.budget * (space.prunes ? most_spared : 1);
-    return surely_has_more_pairs(space.graph, reach) ? throw OutOfBudget{} : search(space);
+    return surely_has_more_pairs(space, reach) ? throw OutOfBudget{} : search(space);
   };
 }
 
@@ -47,8 +47,11 @@ Found search_within_budget(SearchSpace& space, OptimizerProfile& profile) {
   const auto budget = static_cast<uint64_t>(settings.number(kSearchBudget));
   try {
     space.budget = budget;
-    return {planner(space), planner.name};
+    Found found{planner(space), planner.name};
+    profile.counters["budget_spent"] += budget - space.budget;
+    return found;
   } catch (const OutOfBudget&) {
+    profile.counters["budget_spent"] += budget - space.budget;
     space.budget = UINT64_MAX;
   }
   const bool linearizes = linearized_effort(space.graph) <= static_cast<double>(budget);
@@ -124,7 +127,9 @@ SearchResult search_joins(SearchSpace& space, OptimizerProfile& profile) {
                     space.graph.relations.size()));
     found = search_within_budget(space, profile);
   }
-  if (!found.plans.contains(all) && !assumes_grouping && !space.directives.empty()) {
+  const bool lacks_rules = found.planner == "topdown" && !settings.text(kDisabledRules).empty();
+  if (!found.plans.contains(all) && !assumes_grouping && !lacks_rules &&
+      !space.directives.empty()) {
     profile.fallbacks.push_back(
         fmt::format("{} found no plan that obeys the hints for a join of {} relations, so another "
                     "search did",

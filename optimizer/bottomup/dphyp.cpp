@@ -76,13 +76,14 @@ class Dphyp {
 };
 
 // Each connected set of k relations can be cut in k - 1 ways or more.
-bool count_sets(const JoinGraph& graph, const RelationSet& set, const RelationSet& added,
+bool count_sets(SearchSpace& space, const RelationSet& set, const RelationSet& added,
                 const RelationSet& excluded, int64_t& pairs_left) {
   pairs_left -= static_cast<int64_t>(set.size()) - 1;
-  const RelationSet next = graph.adjacent(added) - set - excluded;
+  space.poll();
+  const RelationSet next = space.graph.adjacent(added) - set - excluded;
   for (RelationSet more = RelationSet().next_subset_of(next); !more.empty() && pairs_left >= 0;
        more = more.next_subset_of(next)) {
-    count_sets(graph, set | more, more, excluded | next, pairs_left);
+    count_sets(space, set | more, more, excluded | next, pairs_left);
   }
   return pairs_left >= 0;
 }
@@ -91,11 +92,11 @@ bool count_sets(const JoinGraph& graph, const RelationSet& set, const RelationSe
 
 BestPlans search_bottom_up(SearchSpace& space) { return Dphyp(space).run(); }
 
-bool surely_has_more_pairs(const JoinGraph& graph, uint64_t pairs) {
+bool surely_has_more_pairs(SearchSpace& space, uint64_t pairs) {
   auto left = static_cast<int64_t>(std::min<uint64_t>(pairs, INT64_MAX));
-  for (const size_t relation : graph.all()) {
+  for (const size_t relation : space.graph.all()) {
     const RelationSet start = RelationSet::of(relation);
-    if (!count_sets(graph, start, start, RelationSet::first(relation + 1), left)) {
+    if (!count_sets(space, start, start, RelationSet::first(relation + 1), left)) {
       return true;
     }
   }

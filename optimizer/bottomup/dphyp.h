@@ -16,6 +16,6 @@ namespace crosswind {
 BestPlans search_bottom_up(SearchSpace& space);
 
 // Whether the simple edges alone give more pairs than that. It visits sets only, and so is quick.
-bool surely_has_more_pairs(const JoinGraph& graph, uint64_t pairs);
+bool surely_has_more_pairs(SearchSpace& space, uint64_t pairs);
 
 }  // namespace crosswind

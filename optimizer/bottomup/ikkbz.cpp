@@ -28,9 +28,9 @@ struct Run {
 };
 
 Tree spanning_tree(const JoinGraph& graph, SetEstimator& estimates) {
-  using Weighted = boost::adjacency_list<boost::vecS, boost::vecS, boost::undirectedS,
-                                         boost::no_property,
-                                         boost::property<boost::edge_weight_t, double>>;
+  using Weighted =
+      boost::adjacency_list<boost::vecS, boost::vecS, boost::undirectedS, boost::no_property,
+                            boost::property<boost::edge_weight_t, double>>;
   Weighted weighted(graph.relations.size());
   const auto add = [&](const RelationSet& a, const RelationSet& b) {
     if (a.lowest() < b.lowest()) {

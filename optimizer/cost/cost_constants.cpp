@@ -13,7 +13,13 @@ namespace {
 
 // What `crosswind calibrate` printed on the machine of docs/performance.md.
 constexpr std::string_view kCalibrated =
-    "scan_cell=0.3,build=2.5,build_key_only=1.5,build_word=1,build_unsorted=2.5,build_slot=14,build_miss=7,bitmap_word=1.5,merge_build=3,exact_filter=0.5,bloom_filter=1.5,filter_miss=3.5,probe=1.5,probe_hashed=3,probe_duplicates=3,probe_miss=7,merge_probe=3.5,match=1,residual=2,gather_word=0.4,output=0.5,materialize=2,materialize_word=1,sort=25,sort_word=3,group=1,group_cell=0.7,reduce_cell=0.15,group_string=5,group_direct=0.7,group_direct_miss=3.5,group_hashed=3,group_hashed_miss=14,group_join=1,group_join_cell=1";
+    "scan_cell=0.111,build=1.13,build_key_only=1.95,build_word=0.468,build_unsorted=1.84,build_"
+    "slot=2.17,build_miss=32.2,build_slot_miss=1.84,bitmap_word=1.46,merge_build=4.46,exact_filter="
+    "0.568,bloom_filter=3.13,filter_miss=3.5,probe=0.46,probe_hashed=3.77,probe_duplicates=2.67,"
+    "probe_miss=4.14,merge_probe=3.71,match=0.254,residual=0.848,gather_word=0.138,output=0.442,"
+    "materialize=1.79,materialize_word=1.86,sort=33.9,sort_word=2.68,group=0.525,group_cell=0.714,"
+    "reduce_cell=0.181,group_string=34,group_direct=0.501,group_direct_miss=5.67,group_hashed=1.5,"
+    "group_hashed_miss=25.9,group_join=0.526,group_join_cell=1.07";
 
 struct Field {
   std::string_view name;
@@ -28,6 +34,7 @@ constexpr Field kFields[] = {
     {"build_unsorted", &CostConstants::build_unsorted},
     {"build_slot", &CostConstants::build_slot},
     {"build_miss", &CostConstants::build_miss},
+    {"build_slot_miss", &CostConstants::build_slot_miss},
     {"bitmap_word", &CostConstants::bitmap_word},
     {"merge_build", &CostConstants::merge_build},
     {"exact_filter", &CostConstants::exact_filter},
@@ -68,13 +75,15 @@ void assign(std::string_view assignment, CostConstants& constants) {
     for (const Field& known : kFields) {
       names.emplace_back(known.name);
     }
-    throw Error(ErrorKind::Setting, "cost_constants has no constant \"{}\"{}", name, suggestion(name, names));
+    throw Error(ErrorKind::Setting, "cost_constants has no constant \"{}\"{}", name,
+                suggestion(name, names));
   }
   const std::string_view number = assignment.substr(std::min(equals + 1, assignment.size()));
   double& value = constants.*field->member;
   const auto [end, error] = std::from_chars(number.begin(), number.end(), value);
   if (error != std::errc{} || end != number.end() || !(value >= 0 && value <= 1e12)) {
-    throw Error(ErrorKind::Setting, "in cost_constants, {} must be a number from 0 to 1e12, not \"{}\"", name, number);
+    throw Error(ErrorKind::Setting,
+                "in cost_constants, {} must be a number from 0 to 1e12, not \"{}\"", name, number);
   }
 }
 
@@ -87,10 +96,10 @@ CostConstants with_assignments(CostConstants constants, std::string text) {
 }
 
 Setting declaration() {
-  Setting setting = Setting::text(
-      "cost_constants",
-      "The nanoseconds that the physical cost model counts, as `name=value,...`. Any that it leaves "
-      "out keep their default. `crosswind calibrate` measures them.");
+  Setting setting = Setting::text("cost_constants",
+                                  "The nanoseconds that the physical cost model counts, as "
+                                  "`name=value,...`. Any that it leaves "
+                                  "out keep their default. `crosswind calibrate` measures them.");
   setting.initial.text = kCalibrated;
   return setting;
 }

@@ -20,6 +20,7 @@ struct CostConstants {
   double build_unsorted;  // An atomic write that neighbouring keys do not share.
   double build_slot;      // The counting sort that hashed or repeated keys need.
   double build_miss;
+  double build_slot_miss;
   double bitmap_word;  // Clearing, counting and ranking it.
   double merge_build;
   // For each probe row.

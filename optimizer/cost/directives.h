@@ -25,7 +25,8 @@ struct Directive {
   std::optional<JoinAlgorithm> algorithm;  // Of its own top join.
 
   bool allows(const JoinPair& pair, Technique technique) const {
-    return (!built || (set != pair.left && set != pair.right) || set == pair.input(technique.build)) &&
+    return (!built || (set != pair.left && set != pair.right) ||
+            set == pair.input(technique.build)) &&
            (!algorithm || set != (pair.left | pair.right) || technique.algorithm == *algorithm);
   }
 };

@@ -54,7 +54,8 @@ bool JoinSizes::is_filterable(TermId term) {
 JoinFlow JoinSizes::flow(const RelationSet& set, bool grouped) {
   auto known = flows_.find(set);
   if (known == flows_.end()) {
-    JoinFlow flow{.ungrouped_rows = estimates.rows(set), .width = width(set), .largest = set.lowest()};
+    JoinFlow flow{
+        .ungrouped_rows = estimates.rows(set), .width = width(set), .largest = set.lowest()};
     for (const size_t relation : set) {
       flow.relation_rows += estimates.relation(relation).rows;
       if (estimates.relation(relation).rows > estimates.relation(flow.largest).rows) {

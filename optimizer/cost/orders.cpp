@@ -39,8 +39,9 @@ Orders::Orders(const JoinGraph& graph, const CostModel& model, const ColumnSet& 
   for (TermId term = 0; term < graph.terms.size(); ++term) {
     if (const auto found = properties.find(keys.of(term)); found != properties.end()) {
       by_term_[term] = found->second;
-      orders_[found->second].wanted |= columns_of(graph.terms[term].expression).intersects(wanted) &&
-                                       graph.terms[term].expression->kind == ExprKind::Column;
+      orders_[found->second].wanted |=
+          columns_of(graph.terms[term].expression).intersects(wanted) &&
+          graph.terms[term].expression->kind == ExprKind::Column;
     }
   }
   for (const size_t relation : graph.all()) {
@@ -108,7 +109,8 @@ void Orders::add_merges(const SizedJoin& join, const LocalJoin& way, const Prope
   add_if(true, kNoProperty, kNoProperty, left + right);
 }
 
-double sorting_cost(const CostModel& model, const SizedJoin& join, const LocalJoin& way, Side side) {
+double sorting_cost(const CostModel& model, const SizedJoin& join, const LocalJoin& way,
+                    Side side) {
   const JoinFlow& input = join.input(side);
   return way.technique.algorithm != JoinAlgorithm::Merge || !model.is_time()
              ? 0

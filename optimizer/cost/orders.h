@@ -41,7 +41,7 @@ class Orders : public PhysicalProperties {
                   std::vector<Alternative>& found);
 
   const CostModel& model_;
-  std::vector<Order> orders_{1};   // By property.
+  std::vector<Order> orders_{1};  // By property.
   std::vector<Property> by_term_;
   boost::unordered_flat_map<RelationSet, Facts> facts_;
 };

@@ -90,7 +90,8 @@ Keys keys_of(const SizedJoin& join, Side side, const CostConstants& ns, Recordin
       keys.probe_sorted = arrives_sorted(probed, probe);
     }
     const double passing = distinct * selectivity;
-    if (may_filter && key.nulls == NullMatch::Never && passing <= kMostPassing &&
+    const bool is_early = &key < step.keys.data() + std::min(step.keys.size(), kMostFilterKeys);
+    if (may_filter && is_early && key.nulls == NullMatch::Never && passing <= kMostPassing &&
         join.sizes.is_filterable(probed)) {
       keys.filter_cost +=
           keys.passing * filter_cost(span, distinct, arrives_sorted(probed, probe), ns);
@@ -143,7 +144,7 @@ class JoinCost {
     const double row_bytes = keys_only_ ? 0 : 8 * build_.width * build_.rows;
     const double misses = miss_share(index_bytes + row_bytes);
     return {hashed ? 0 : std::min(keys_.span / 64, build_.rows + probe_.rows) * ns_.bitmap_word,
-            (hashed || duplicates_ ? ns_.build_slot : 0) +
+            (hashed || duplicates_ ? ns_.build_slot + misses * ns_.build_slot_miss : 0) +
                 (keys_.build_sorted && !hashed ? 0 : ns_.build_unsorted + misses * ns_.build_miss),
             (hashed ? ns_.probe_hashed : 0) +
                 (keys_.probe_sorted && !hashed ? 0 : misses * ns_.probe_miss)};

@@ -16,8 +16,8 @@ void add_build_sides(JoinAlgorithm algorithm, const JoinStep& step, size_t key,
 }
 
 // The first key that it can walk along, and any other that an input may be sorted on already.
-void add_merge_joins(const JoinStep& step, const JoinGraph& graph, const PhysicalProperties& properties,
-                     std::vector<LocalJoin>& ways) {
+void add_merge_joins(const JoinStep& step, const JoinGraph& graph,
+                     const PhysicalProperties& properties, std::vector<LocalJoin>& ways) {
   const size_t before = ways.size();
   for (size_t i = 0; i < std::min<size_t>(step.keys.size(), UINT16_MAX); ++i) {
     const JoinStep::Key& key = step.keys[i];
@@ -54,7 +54,8 @@ void add_techniques(JoinAlgorithm algorithm, const JoinStep& step, const JoinGra
                     const PhysicalProperties& properties, std::vector<LocalJoin>& ways) {
   if (algorithm == JoinAlgorithm::Merge) {
     add_merge_joins(step, graph, properties, ways);
-  } else if (algorithm == JoinAlgorithm::NestedLoops || !step.keys.empty() || hashes_on_test(step)) {
+  } else if (algorithm == JoinAlgorithm::NestedLoops || !step.keys.empty() ||
+             hashes_on_test(step)) {
     add_build_sides(algorithm, step, 0, ways);
   }
 }

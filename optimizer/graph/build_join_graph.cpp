@@ -6,8 +6,7 @@
 // - a join that pads or hides an input needs every inner join and conjunct in that input.
 #include <algorithm>
 #include <boost/pending/disjoint_sets.hpp>
-#include <map>
-#include <unordered_map>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <utility>
 
 #include "core/error.h"
@@ -186,7 +185,7 @@ class GraphBuilder {
   }
 
   void add_classes() {
-    std::map<ColumnId, size_t> positions;
+    boost::unordered_flat_map<ColumnId, size_t> positions;
     ExprList columns;
     boost::disjoint_sets_with_storage<> sets(2 * equalities_.size());
     const auto position_of = [&](const ExprPtr& column) {
@@ -200,11 +199,12 @@ class GraphBuilder {
       const size_t left = position_of(equality->children[0]);
       sets.union_set(left, position_of(equality->children[1]));
     }
-    std::map<size_t, ExprList> classes;
+    std::vector<ExprList> classes(columns.size());
     for (size_t i = 0; i < columns.size(); ++i) {
       classes[sets.find_set(i)].push_back(columns[i]);
     }
-    for (auto& [root, members] : classes) {
+    std::erase(classes, ExprList());
+    for (ExprList& members : classes) {
       add_class(std::move(members));
     }
   }
@@ -262,7 +262,7 @@ class GraphBuilder {
 
   JoinGraph graph_;
   // What makes each column. A mark belongs to its join's right input, and so counts as padded.
-  std::unordered_map<ColumnId, RelationSet> owners_;
+  boost::unordered_flat_map<ColumnId, RelationSet> owners_;
   // For each relation, what is needed by the joins so far that pad or hide it.
   std::vector<RelationSet> padded_by_;
   std::vector<WrittenJoin> joins_;

@@ -1,7 +1,7 @@
 // Terms that any join of a graph equates count as one key, on which rows can be sorted or hashed.
 //
-// After an outer join that can be too hopeful. It is safe, since a plan gets the sorts and exchanges
-// that it turns out to need.
+// After an outer join that can be too hopeful. It is safe, since a plan gets the sorts and
+// exchanges that it turns out to need.
 #pragma once
 
 #include "optimizer/graph/join_graph.h"

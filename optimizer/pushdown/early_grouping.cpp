@@ -137,7 +137,7 @@ class EarlyGrouping {
     const size_t inputs = is_inner ? 2 : join.kind == JoinKind::Full ? 0 : 1;
     for (size_t i = 0; i < inputs; ++i) {
       const Goal goal = choice.input((i == 0) != turned ? Side::Left : Side::Right);
-      const NodePtr& input = below_enforcer(node->inputs[i], goal.set);
+      const NodePtr& input = below_enforcer(node->inputs[i]);
       const bool filtered = i == 0 && join.build == Side::Right && !join.keys.empty() &&
                             (is_inner || join.kind == JoinKind::Semi);
       const Site below{goal.set, input, read,
@@ -148,9 +148,9 @@ class EarlyGrouping {
     }
   }
 
-  const NodePtr& below_enforcer(const NodePtr& node, const RelationSet& set) const {
-    const bool is_relation = node == space_.graph.relations[set.lowest()].node;
-    return node->as<Sort>() != nullptr && !is_relation ? node->inputs[0] : node;
+  // A sort with a limit is a part of the query.
+  static const NodePtr& below_enforcer(const NodePtr& node) {
+    return node->as<Sort>() != nullptr && !node->as<Sort>()->limit ? node->inputs[0] : node;
   }
 
   Candidate weigh(const Site& site, const BestPlans& order) {

@@ -1,6 +1,7 @@
 #include "optimizer/rewrite/expressions.h"
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_set.hpp>
 
 #include "expression/evaluate.h"
 #include "functions/scalar_function.h"
@@ -37,7 +38,7 @@ bool reads_any(const Expr& expr, const ColumnSet& columns) {
 
 void remove_duplicates(ExprList& exprs) {
   if (exprs.size() > 1) {
-    ExprSet seen;
+    boost::unordered_flat_set<ExprPtr, ExprSet::hasher, ExprSet::key_equal> seen(exprs.size());
     std::erase_if(exprs, [&](const ExprPtr& expr) { return !seen.insert(expr).second; });
   }
 }

@@ -22,17 +22,24 @@ struct BuiltIn {
   Role role = kOptional;
 };
 
-constexpr BuiltIn kDropNullChecks{"drop_null_checks", "drops tests for NULL that cannot hold", drop_null_checks};
-constexpr BuiltIn kInlineSharedPlans{"inline_shared_plans", "puts a sub-plan with one reader in its place", inline_shared_plans};
-constexpr BuiltIn kMergeEqualColumns{"merge_equal_columns", "uses one column for all its aliases", merge_equal_columns};
-constexpr BuiltIn kOuterToInner{"outer_to_inner", "makes a join inner if its padding is rejected", outer_to_inner};
-constexpr BuiltIn kPruneColumns{"prune_columns", "drops the columns that nothing reads", prune_columns};
-constexpr BuiltIn kPushDownPredicates{"push_down_predicates", "tests each predicate as early as it may", push_down_predicates};
+constexpr BuiltIn kDropNullChecks{"drop_null_checks", "drops tests for NULL that cannot hold",
+                                  drop_null_checks};
+constexpr BuiltIn kInlineSharedPlans{
+    "inline_shared_plans", "puts a sub-plan with one reader in its place", inline_shared_plans};
+constexpr BuiltIn kMergeEqualColumns{"merge_equal_columns", "uses one column for all its aliases",
+                                     merge_equal_columns};
+constexpr BuiltIn kOuterToInner{"outer_to_inner", "makes a join inner if its padding is rejected",
+                                outer_to_inner};
+constexpr BuiltIn kPruneColumns{"prune_columns", "drops the columns that nothing reads",
+                                prune_columns};
+constexpr BuiltIn kPushDownPredicates{
+    "push_down_predicates", "tests each predicate as early as it may", push_down_predicates};
 
 constexpr BuiltIn kLogicalRewrites[] = {
     // Only the keys that the query wrote compare as SQL does. Those that rewrites add must tell all
     // values apart.
-    {"key_intervals_by_length", "keys intervals by their length", key_intervals_by_length, kRequired},
+    {"key_intervals_by_length", "keys intervals by their length", key_intervals_by_length,
+     kRequired},
 
     // Then the plan is rid of what is only the way that the query was written. An unread column
     // that can fail, or an alias, would otherwise stand in the way of everything below.
@@ -43,7 +50,8 @@ constexpr BuiltIn kLogicalRewrites[] = {
     // While each subquery still lies right below the expression that was written around it.
     {"guard_subqueries", "runs a subquery only for the rows that reach it", guard_subqueries},
     // All later rewrites recognise only the normal form of expressions.
-    {"simplify_expressions", "folds constants, and gives expressions one form", simplify_expressions},
+    {"simplify_expressions", "folds constants, and gives expressions one form",
+     simplify_expressions},
 
     // Simpler kinds of join let more predicates pass. Those must be in place before unnesting,
     // so that a domain is taken from a filtered input.
@@ -60,13 +68,16 @@ constexpr BuiltIn kLogicalRewrites[] = {
     kOuterToInner,
     // The next two look for predicates at the joins, and leave what they derive there.
     kPushDownPredicates,
-    {"split_disjunctions", "derives a predicate for each table from an OR", split_disjunctions, kDerives},
+    {"split_disjunctions", "derives a predicate for each table from an OR", split_disjunctions,
+     kDerives},
     {"transfer_predicates", "copies predicates along equalities", transfer_predicates, kDerives},
     kPushDownPredicates,
     // It needs all of a reader's predicates to have reached its SharedScan.
-    {"filter_shared_plans", "gives a shared sub-plan the OR of its readers' predicates", filter_shared_plans},
+    {"filter_shared_plans", "gives a shared sub-plan the OR of its readers' predicates",
+     filter_shared_plans},
     // It weighs the copies against the sub-plan as that has left it.
-    {"copy_shared_plans", "gives each reader its own copy where that costs less", copy_shared_plans},
+    {"copy_shared_plans", "gives each reader its own copy where that costs less",
+     copy_shared_plans},
 
     // From here on estimates can be trusted, since every predicate is at its scan.
     {"push_down_semi_joins", "moves selective semi joins below groupings", push_down_semi_joins},
@@ -78,8 +89,10 @@ constexpr BuiltIn kLogicalRewrites[] = {
     {"postpone_lookups", "joins on a foreign key after a grouping or top-k", postpone_lookups},
     {"group_before_join", "groups one input of a join before it", group_before_join},
     // The two groupings that it makes are subject to the two rewrites after it.
-    {"expand_distinct_aggregates", "turns DISTINCT aggregates into two groupings", expand_distinct_aggregates, kRequired},
-    {"remove_needless_groupings", "drops groupings of rows that are unique", remove_needless_groupings},
+    {"expand_distinct_aggregates", "turns DISTINCT aggregates into two groupings",
+     expand_distinct_aggregates, kRequired},
+    {"remove_needless_groupings", "drops groupings of rows that are unique",
+     remove_needless_groupings},
     {"reduce_group_keys", "drops group keys that others determine", reduce_group_keys},
 };
 
@@ -121,7 +134,8 @@ StrategySetting<Rewrite>::Table optional_rewrites() {
   StrategySetting<Rewrite>::Table table;
   for (const auto* steps : {&kLogicalSteps, &kClearingSteps, &kPhysicalSteps}) {
     for (const auto& [rewrite, role] : *steps) {
-      if (role != kRequired && std::ranges::count(table, rewrite.name, &Strategy<Rewrite>::name) == 0) {
+      if (role != kRequired &&
+          std::ranges::count(table, rewrite.name, &Strategy<Rewrite>::name) == 0) {
         table.push_back(rewrite);
       }
     }
@@ -147,8 +161,9 @@ std::vector<const Strategy<Rewrite>*> rewrites_of(Stage stage, const Settings& s
     }
   };
   add_built_in(kLogicalSteps);
-  std::ranges::copy_if(kDisabledRewrites.enabled(settings), std::back_inserter(order),
-                       [&](const auto* one) { return one->is_plugin() && one->implementation.stage == stage; });
+  std::ranges::copy_if(
+      kDisabledRewrites.enabled(settings), std::back_inserter(order),
+      [&](const auto* one) { return one->is_plugin() && one->implementation.stage == stage; });
   add_built_in(kClearingSteps);
   add_built_in(kPhysicalSteps);
   return order;

@@ -8,9 +8,6 @@
 namespace crosswind {
 namespace {
 
-// Of one join. Further ones would add little to its filters, and much to the search for them.
-constexpr size_t kMostKeys = 6;
-
 // The part of a sub-plan that filters can enter, and how a value travels in it.
 class Reach {
  public:
@@ -120,7 +117,7 @@ class Reach {
       return;
     }
     enter(inputs[1], grouped);
-    for (const JoinKey& key : join.keys | std::views::take(kMostKeys)) {
+    for (const JoinKey& key : join.keys | std::views::take(kMostFilterKeys)) {
       if (key.left->kind == ExprKind::Column && key.right->kind == ExprKind::Column) {
         equate(key.left->column, key.right->column);
       }
@@ -164,7 +161,7 @@ bool drops_unmatched_rows(JoinKind kind, Side input) {
 
 ExprList filterable_keys(const PhysicalJoin& join, Side input) {
   ExprList keys;
-  for (const auto& [left, right, nulls] : join.keys | std::views::take(kMostKeys)) {
+  for (const auto& [left, right, nulls] : join.keys | std::views::take(kMostFilterKeys)) {
     keys.push_back(nulls != NullMatch::Never ? nullptr : input == Side::Left ? left : right);
   }
   return keys;

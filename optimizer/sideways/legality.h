@@ -17,7 +17,10 @@ bool drops_unmatched_rows(JoinKind kind, Side input);
 constexpr Side other(Side side) { return side == Side::Left ? Side::Right : Side::Left; }
 constexpr size_t input_of(Side side) { return side == Side::Left ? 0 : 1; }
 
-// The join's first six keys over one input, with null for each that lets NULL match.
+// Of one join. Further ones would add little to its filters, and much to the search for them.
+inline constexpr size_t kMostFilterKeys = 6;
+
+// The join's first keys over one input, with null for each that lets NULL match.
 ExprList filterable_keys(const PhysicalJoin& join, Side input);
 
 // A scan, and its columns that equal some keys of a sub-plan's output. Only a key that is a bare

@@ -134,9 +134,9 @@ TEST(Search, EnumeratesThePublishedNumberOfPairs) {
 TEST(Search, KnowsEarlyThatAGraphHasTooManyPairs) {
   for (const auto& [shape, count] : {std::pair(Shape::Chain, 70), {Shape::Star, 12}}) {
     JoinGenerator generator(1, 20);
-    const JoinGraph graph = build_join_graph(generator.shaped(shape, count));
-    EXPECT_FALSE(surely_has_more_pairs(graph, published_pairs(shape, count)));
-    EXPECT_TRUE(surely_has_more_pairs(graph, published_pairs(shape, count) - 1));
+    JoinProblem problem(generator.shaped(shape, count), generator.estimator);
+    EXPECT_FALSE(surely_has_more_pairs(problem.space, published_pairs(shape, count)));
+    EXPECT_TRUE(surely_has_more_pairs(problem.space, published_pairs(shape, count) - 1));
   }
 }
 
