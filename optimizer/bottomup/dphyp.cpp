@@ -1,13 +1,28 @@
 #include "optimizer/bottomup/dphyp.h"
 
+#include "optimizer/bottomup/greedy.h"
 #include "optimizer/bottomup/plan_table.h"
 
 namespace crosswind {
 namespace {
 
+// No part of the best plan costs more than all of the greedy one.
+double known_cost(SearchSpace& space) {
+  constexpr size_t kLeastRelations = 7;  // Fewer are searched as quickly.
+  constexpr double kRounding = 1 + 1e-9;
+  if (!space.prunes || space.observer || space.graph.relations.size() < kLeastRelations) {
+    return kInfiniteCost;
+  }
+  const SearchCounters counters = space.counters;
+  const double cost = cost_in(search_greedily(space), space.graph.all());
+  space.counters = counters;
+  return (cost + space.saving_above) * kRounding;
+}
+
 class Dphyp {
  public:
-  explicit Dphyp(SearchSpace& space) : space_(space), graph_(space.graph), table_(space) {}
+  explicit Dphyp(SearchSpace& space)
+      : space_(space), graph_(space.graph), table_(space, known_cost(space)) {}
 
   BestPlans run() && {
     for (size_t relation = graph_.relations.size(); relation-- > 0;) {

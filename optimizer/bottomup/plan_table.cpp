@@ -10,7 +10,11 @@ void PlanTable::consider(const RelationSet& a, const RelationSet& b, double inpu
   }
   const RelationSet set = a | b;
   if (space_.prunes) {
-    if (const double least = input_cost + space_.least_cost(*pair); !can_improve(set, least)) {
+    const double least = input_cost + (input_cost > limit_ ? 0 : space_.least_cost(*pair));
+    if (least > limit_) {
+      keep_if_best(set, {.cost = least});
+    }
+    if (least > limit_ || !can_improve(set, least)) {
       ++space_.counters.pruned;
       space_.observe({pair->left, pair->right, {}, least}, SearchSpace::Seen::Unpriced);
       return;

@@ -8,7 +8,9 @@ namespace crosswind {
 
 class PlanTable {
  public:
-  explicit PlanTable(SearchSpace& space) : space_(space) {}
+  // A set whose plans all cost over `limit` gets only a cost that is as high, and no method.
+  explicit PlanTable(SearchSpace& space, double limit = kInfiniteCost)
+      : space_(space), limit_(limit) {}
 
   // Of its cheapest plan so far; infinite if there is none.
   double cost_of(const RelationSet& set) const { return cost_in(best_, set); }
@@ -22,6 +24,7 @@ class PlanTable {
   void keep_if_best(const Goal& goal, const JoinChoice& choice);
 
   SearchSpace& space_;
+  double limit_;
   BestPlans best_;
 };
 
