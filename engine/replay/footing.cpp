@@ -8,6 +8,7 @@
 
 #include "engine/replay/plan_codec.h"
 #include "expression/evaluate.h"
+#include "functions/plugin_function.h"
 #include "optimizer/rewrite/editing.h"
 #include "plan/digest.h"
 
@@ -194,12 +195,34 @@ class Survey {
   std::map<const Table*, std::set<size_t>> columns_read_;
 };
 
+// Rewrites drop tests for NULL, and move calls to rows that the query would not give them.
+void note_promises(const Expr& expr, Facts& facts) {
+  if (const PluginFunction* function = PluginFunction::of(expr.function)) {
+    const std::string name = "function " + signature(function->name, function->parameters);
+    if (function->failure.empty()) {
+      facts[name] = "declared never to fail";
+    }
+    if (!function->may_give_null()) {
+      facts["the result of " + name] = "NULL only for NULL";
+    }
+  }
+  for (const ExprPtr& child : expr.children) {
+    note_promises(*child, facts);
+  }
+}
+
 // A plug-in may be replaced by another of its name. Its calls that remain in the plan go to the new
 // one, but those on constants have left only their results.
-std::string digest_of_constants(Plan plan, const Footing& footing) {
-  rewrite::rewrite_bottom_up(
-      plan, [](const NodePtr& node) { return rewrite::map_expressions(node, fold_constants); });
-  return fmt::format("of digest {:x}", digest(encode_plan(plan, {}, footing).dump()));
+void note_plugin_calls(Plan plan, Footing& footing) {
+  rewrite::rewrite_bottom_up(plan, [&](const NodePtr& node) {
+    return rewrite::map_expressions(node, [&](const ExprPtr& expr) {
+      ExprPtr folded = fold_constants(expr);
+      note_promises(*folded, footing.assumptions);
+      return folded;
+    });
+  });
+  footing.assumptions["what plug-in functions give for the query's constants"] =
+      fmt::format("of digest {:x}", digest(encode_plan(plan, {}, footing).dump()));
 }
 
 }  // namespace
@@ -221,8 +244,7 @@ FootedQuery bind_with_footing(const sql::ast::Query& query, std::string_view tex
   survey.note_names(references);
   survey.note_readings(readings);
   if (readings.calls_plugin) {
-    footing.assumptions["what plug-in functions give for the query's constants"] =
-        digest_of_constants(bound.plan, footing);
+    note_plugin_calls(bound.plan, footing);
   }
   return {std::move(bound), std::move(footing)};
 }

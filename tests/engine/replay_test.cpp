@@ -3,7 +3,10 @@
 #include <cmath>
 #include <fstream>
 
+#include "engine/registry.h"
 #include "engine/replay/checksums.h"
+#include "functions/define_primitive.h"
+#include "functions/plugin_function.h"
 #include "tests/cluster/local_workers.h"
 #include "tests/engine/replay_fixture.h"
 
@@ -12,6 +15,8 @@ namespace {
 
 using nlohmann::json;
 using testing::HasSubstr;
+
+int32_t negated(int32_t x) { return -x; }
 
 class Replay : public Shop {
  protected:
@@ -143,6 +148,28 @@ TEST_F(Replay, TheClockAndSystemTablesMustNotHaveMoved) {
   EXPECT_THAT(
       refusal_after("create table t (a int)", "select count(*) from information_schema.tables"),
       HasSubstr("content of information_schema.tables"));
+}
+
+TEST_F(Replay, AReplacedFunctionMustKeepThePromisesOfTheOld) {
+  const auto define = [&](decltype(FunctionDefinition::body) body, bool never_fails) {
+    connection_.add_plugins("test", [&](Registry& registry) {
+      registry.add_function({.name = "f",
+                             .parameters = {kInteger},
+                             .result = kInteger,
+                             .body = body,
+                             .never_fails = never_fails});
+    });
+  };
+  const std::string query = "select count(*) from item where f(id) is null";
+  define(&primitive<negated>(), true);
+  const std::string plan = connection_.plan(query);
+  define(&primitive<negated>(), false);
+  EXPECT_THAT(refusal_of_plan(plan), HasSubstr("f(INTEGER) is declared never to fail"));
+  define([](Chunk arguments) { return std::move(arguments.columns[0]); }, true);
+  EXPECT_THAT(refusal_of_plan(plan), HasSubstr("f(INTEGER) is NULL only for NULL"));
+  const std::string cautious = connection_.plan(query);
+  define(&primitive<negated>(), true);
+  EXPECT_EQ(adaptations(cautious, query), "[]");
 }
 
 TEST_F(Replay, FilesAreReadAgain) {
