@@ -34,22 +34,21 @@ void StatementRunner::plan_footed(FootedQuery& footed) {
 }
 
 bool StatementRunner::follow_pin(const FootedQuery& footed) {
-  const std::string& policy = context_.settings().text(replay::kPinnedPlans);
-  const Pin* pin =
-      policy == "ignore" ? nullptr : replay::find_pin(*contents_->pins, footed.footing);
+  const Settings& settings = context_.settings();
+  const Pin* pin = replay::find_pin(*contents_->pins, footed.footing, settings);
   if (pin == nullptr) {
     return false;
   }
   QueryProfile& query = *answer_->query;
   const std::string unused = fmt::format("pinned plan {} cannot be used", pin->id);
-  if (replay::has_other_hints(own_text_, *pin)) {
+  if (replay::has_other_hints(own_text_, *pin, settings)) {
     query.optimizer.fallbacks.push_back(unused + ": the query's own hints come first");
     return false;
   }
   try {
     replay::introducing_refusals(unused, [&] { restore(SavedPlan(pin->plan), footed); });
   } catch (const Error& error) {
-    if (error.kind() != ErrorKind::Directive || policy == "strict") {
+    if (error.kind() != ErrorKind::Directive || settings.text(replay::kPinnedPlans) == "strict") {
       throw;
     }
     query.optimizer.fallbacks.emplace_back(error.what());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "plan/hints.h"
 #include "sql/parse/token_stream.h"
 
 namespace crosswind::replay {
@@ -33,16 +34,19 @@ std::string pin_key(std::string_view query) {
   return key;
 }
 
-const Pin* find_pin(const Pins& pins, const Footing& query) {
+const Pin* find_pin(const Pins& pins, const Footing& query, const Settings& settings) {
+  if (settings.text(kPinnedPlans) == "ignore") {
+    return nullptr;
+  }
   const auto [first, last] = pins.equal_range(pin_key(query.query));
   const auto found = std::find_if(
       first, last, [&](const auto& entry) { return entry.second.tables == query.named_tables; });
   return found == last ? nullptr : &found->second;
 }
 
-bool has_other_hints(std::string_view statement, const Pin& pin) {
+bool has_other_hints(std::string_view statement, const Pin& pin, const Settings& settings) {
   const std::string hints = hints_in(statement);
-  return !hints.empty() && hints != hints_in(pin.query);
+  return !settings.text(kHints).empty() || (!hints.empty() && hints != hints_in(pin.query));
 }
 
 sql::SystemTable pins_table(std::function<std::shared_ptr<const Contents>()> contents) {

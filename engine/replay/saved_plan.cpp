@@ -10,6 +10,7 @@
 #include "engine/replay/plan_codec.h"
 #include "optimizer/prune/prune.h"
 #include "plan/explain.h"
+#include "plan/recording.h"
 #include "plan/verify.h"
 
 namespace crosswind::replay {
@@ -138,6 +139,10 @@ Plan SavedPlan::restore(const Footing& today, uint32_t workers, QueryContext& co
                         OptimizerProfile& profile) const {
   const Stopwatch clock;
   const Json& replay = document_->at("replay");
+  Recording* recording = recording_of(context.settings());
+  if (recording != nullptr) {
+    recording->begin();
+  }
   Notes notes;
   DecodedPlan decoded = blaming_the_file([&] {
     if (const auto broken = first_broken(replay.at("assumptions"), today.assumptions)) {
@@ -160,6 +165,9 @@ Plan SavedPlan::restore(const Footing& today, uint32_t workers, QueryContext& co
   profile.passes.push_back({"restore_saved_plan", clock.milliseconds(), !notes.empty()});
   for (const std::string& note : notes) {
     profile.fallbacks.push_back("the saved plan was adapted: " + note);
+  }
+  if (recording != nullptr) {
+    recording->review(decoded.plan, profile.fallbacks);
   }
   profile.answered_from_metadata = std::move(decoded.answered);
   return std::move(decoded.plan);

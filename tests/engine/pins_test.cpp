@@ -45,6 +45,10 @@ TEST_F(Pinning, AHintedPlanIsKeptWithoutItsHintsAndYieldsToOthers) {
   const Result other = connection_.sql(building("item"));
   EXPECT_EQ(pin_of(other), 0);
   EXPECT_THAT(fallbacks_of(other), HasSubstr("own hints"));
+  connection_.set("hints", "Build(item)");
+  const Result steered = connection_.sql(takings_);
+  EXPECT_EQ(plan_fingerprint(steered.profile()), plan_fingerprint(other.profile()));
+  EXPECT_THAT(fallbacks_of(steered), HasSubstr("own hints"));
 }
 
 TEST_F(Pinning, PinsAreListedReplacedAndRemoved) {
