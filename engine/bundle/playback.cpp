@@ -81,9 +81,8 @@ std::map<TablePtr, std::set<size_t>> columns_read_by(const Plan& plan) {
 
 Playback::Playback(const Bundle::State& bundle, const BundleScale& scale, const Contents& schema)
     : form_(bundle.form),
-      answers_(changes_sizes(scale) ? answers_at_any_scale(bundle.answers) : bundle.answers),
-      is_scaled_(changes_sizes(scale)) {
-  if (form_.anonymous && is_scaled_) {
+      answers_(changes_sizes(scale) ? answers_at_any_scale(bundle.answers) : bundle.answers) {
+  if (form_.anonymous && changes_sizes(scale)) {
     throw Error(ErrorKind::Unsupported,
                 "an anonymous bundle cannot be scaled: it holds estimates, and not the statistics "
                 "that they came from");

@@ -34,6 +34,10 @@ class Playback : public Recording, public Evidence {
   // Whether the bundle has every answer on the topic, and not just those that would be wrong.
   bool is_complete_on(Topic topic) const;
 
+  BundleOptions form_;
+  RecordedAnswers answers_;
+
+ private:
   // What could not be answered for the statement at hand.
   struct Gaps {
     std::set<std::string> inquiries;
@@ -42,12 +46,7 @@ class Playback : public Recording, public Evidence {
     bool values = false;
   };
 
-  BundleOptions form_;
-  RecordedAnswers answers_;
   Gaps gaps_;
-
- private:
-  bool is_scaled_;
   std::shared_ptr<const Contents> contents_;
   std::map<std::string, std::set<size_t>> described_;  // By table: the columns that were read.
 };

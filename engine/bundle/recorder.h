@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 #include <unordered_map>
+#include <vector>
 
 #include "optimizer/estimate/evidence.h"
 #include "plan/recording.h"
@@ -27,6 +28,7 @@ class Recorder : public Recording, public Evidence {
   void review(const Plan& plan, std::vector<std::string>& /*fallbacks*/) override { latest = plan; }
 
   Plan latest;
+  std::vector<Value> shown;  // What the queries' plans hold of the data. No other value is kept.
   std::map<std::string, std::optional<Finding>> findings;
   std::unordered_map<Digest, Numbers> numbers;
   std::unordered_map<Digest, std::vector<Value>> values;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <string>
 
 namespace crosswind {
@@ -52,7 +53,9 @@ void Rehearsal::keep(Digest question, const std::vector<Value>& values) {
   }
   auto& texts = answers_.values[question] = {};
   for (const Value& value : values) {
-    texts.push_back(value.is_null() ? std::nullopt : std::optional(value.to_string()));
+    // Planning may ask for frequent keys only to learn whether there are any.
+    const bool is_held = !value.is_null() && std::ranges::count(data_.shown, value) > 0;
+    texts.push_back(is_held ? std::optional(value.to_string()) : std::nullopt);
   }
 }
 

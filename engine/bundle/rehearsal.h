@@ -19,8 +19,6 @@ class Rehearsal : public Playback {
   void settle(Digest question, std::vector<Value>& answer, const Placeholder& withheld) override;
 
   const RecordedAnswers& answers() const { return answers_; }
-  // In the latest plan.
-  bool has_withheld_values() const { return gaps_.values; }
 
  private:
   void keep(Digest question, const std::vector<Value>& values);

@@ -1,6 +1,9 @@
 #include "engine/bundle/session_bundles.h"
 
 #include <algorithm>
+#include <iterator>
+#include <map>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -10,6 +13,7 @@
 #include "engine/crosswind.h"
 #include "engine/replay/pins.h"
 #include "engine/settings.h"
+#include "optimizer/rewrite/editing.h"
 #include "plan/hints.h"
 #include "sql/parser.h"
 
@@ -31,7 +35,37 @@ class Restore {
   Settings settings_;
 };
 
-// The tables and views that some queries touch.
+void check_clock(const sql::Readings& readings) {
+  for (const auto& [function, value] : readings.clock) {
+    if (value.type() != kDate) {
+      throw Error(ErrorKind::Unsupported,
+                  "{} gives another plan each time, so write the moment as a constant", function);
+    }
+  }
+}
+
+void add_constants(const Expr& expr, std::vector<Value>& constants) {
+  if (expr.kind == ExprKind::Constant) {
+    constants.push_back(expr.constant);
+  }
+  for (const ExprPtr& child : expr.children) {
+    add_constants(*child, constants);
+  }
+}
+
+// Answers from metadata, and the frequent keys of joins.
+void add_values_shown(Plan plan, std::vector<Value>& shown) {
+  rewrite::rewrite_bottom_up(plan, [&](const NodePtr& node) {
+    if (const auto* values = node->as<Values>(); values && values->rows.size() == 1) {
+      std::ranges::copy(values->rows[0], std::back_inserter(shown));
+    } else if (const auto* exchange = node->as<Exchange>(); exchange && exchange->role.heavy) {
+      add_constants(*exchange->role.heavy, shown);
+    }
+    return node;
+  });
+}
+
+// The tables, views and pins that some queries touch.
 class Touched {
  public:
   explicit Touched(const Session& session) : session_(session), contents_(session.contents()) {}
@@ -40,15 +74,21 @@ class Touched {
   void add(std::string_view query) {
     QueryContext context(session_.settings);
     std::vector<ViewReference> named;
+    sql::Readings readings;
     sql::BindContext binding = session_.binding(*contents_);
     binding.source = query;
     binding.query = &context;
     binding.references = &named;
+    binding.readings = &readings;
     const auto statements = sql::parse(query);
-    const Plan plan = sql::bind_query(*std::get<sql::ast::QueryPtr>(statements[0]), binding).plan;
-    add_columns(plan);
+    const sql::ast::Query& parsed = *std::get<sql::ast::QueryPtr>(statements[0]);
+    add_columns(sql::bind_query(parsed, binding).plan);
     add_named(named);
-    pin_keys_.insert(replay::pin_key(query));
+    check_clock(readings);
+    const replay::Footing footing = replay::bind_with_footing(parsed, query, binding).footing;
+    if (const Pin* pin = replay::find_pin(*contents_->pins, footing, session_.settings)) {
+      pins_[pin->id] = *pin;
+    }
   }
 
   void add_columns(const Plan& plan) {
@@ -72,11 +112,12 @@ class Touched {
         bundle.views.push_back(table.definition);
       }
     }
-    for (const auto& [key, pin] : *contents_->pins) {
-      if (!bundle.form.anonymous && pin_keys_.contains(key)) {
-        bundle.pins.push_back(pin);
-      }
+    if (bundle.form.anonymous && !pins_.empty()) {
+      throw Error(ErrorKind::Unsupported,
+                  "an anonymous bundle cannot hold pinned plan {}; set pinned_plans = 'ignore'",
+                  pins_.begin()->first);
     }
+    std::ranges::copy(pins_ | std::views::values, std::back_inserter(bundle.pins));
     if (bundle.form.anonymous) {  // The order of their names would tell something of those.
       std::ranges::sort(bundle.tables, {}, &TableSummary::identity);
     }
@@ -98,7 +139,7 @@ class Touched {
   const Session& session_;
   std::shared_ptr<const Contents> contents_;
   std::map<std::string, std::set<size_t>> columns_;
-  std::set<std::string> pin_keys_;
+  std::map<int64_t, Pin> pins_;
 };
 
 // The others describe a machine, and must not be taken from a stranger's file.
@@ -140,14 +181,10 @@ void check_request(const Session& session, std::span<const BundledQuery> queries
 }
 
 // Gives the name of a query whose plan makes other choices than on the data, if there is any.
-std::optional<std::string> rehearse(std::vector<BundledQuery>& queries, const Rehearsal& rehearsal,
-                                    const PlanInSession& plan) {
+std::optional<std::string> rehearse(std::vector<BundledQuery>& queries, const PlanInSession& plan) {
   std::optional<std::string> differing;
   for_each_query(queries, [&](BundledQuery& query) {
-    const std::string fingerprint = plan_fingerprint(plan(query.text));
-    if (rehearsal.has_withheld_values()) {
-      query.fingerprint = fingerprint;  // The original's is a digest of those values too.
-    } else if (fingerprint != query.fingerprint) {
+    if (plan_fingerprint(plan(query.text)) != query.fingerprint) {
       differing = query.name;
     }
   });
@@ -182,9 +219,8 @@ Bundle make_bundle(Session& session, std::span<const BundledQuery> queries, Bund
     query.fingerprint = plan_fingerprint(plan(query.text));
     on_deep_stack([&] {
       touched.add(query.text);
-      if (const Plan made = std::exchange(recorder->latest, {}); made.root) {
-        touched.add_columns(made);  // Rewrites may have brought in keys.
-      }
+      touched.add_columns(recorder->latest);  // Rewrites may have brought in keys.
+      add_values_shown(std::exchange(recorder->latest, {}), recorder->shown);
     });
   });
   touched.describe(bundle);
@@ -194,7 +230,7 @@ Bundle make_bundle(Session& session, std::span<const BundledQuery> queries, Bund
     const auto rehearsal =
         std::make_shared<Rehearsal>(bundle, touched.contents(), *recorder, span_digits);
     start_playback(session, rehearsal);
-    differing = rehearse(bundle.queries, *rehearsal, plan);
+    differing = rehearse(bundle.queries, plan);
     if (!differing) {
       bundle.answers = rehearsal->answers();
       for (BundledQuery& query : bundle.queries) {
@@ -205,7 +241,8 @@ Bundle make_bundle(Session& session, std::span<const BundledQuery> queries, Bund
   }
   throw Error(ErrorKind::Unsupported,
               "the plan of {} does not come out the same without the data: a table has just "
-              "changed, or a plug-in or a pin rests on something that this form of bundle lacks",
+              "changed, or a system table, a plug-in or a pin rests on something that this form "
+              "of bundle lacks",
               *differing);
 }
 

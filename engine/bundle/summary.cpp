@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "catalog/delete_vector.h"
+#include "catalog/table_order.h"
 #include "core/error.h"
 #include "plan/recording.h"
 #include "storage/zone_map.h"
@@ -66,7 +67,7 @@ ColumnSummary summarize_column(const Table& table, size_t column, bool is_read,
   const ColumnStatistics& statistics = version.statistics(column);
   ColumnSummary summary{.is_read = is_read,
                         .distinct = statistics.distinct_estimate,
-                        .sorted = statistics.sorted,
+                        .sorted = ascends_in_each_shard(table, column),
                         .has_dictionary = version.dictionary(column) != nullptr};
   for (const auto& partition : version.partitions()) {
     const ChunkStatistics& chunk = partition->statistics(column);

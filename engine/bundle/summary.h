@@ -41,7 +41,7 @@ struct ChunkSummary {
 struct ColumnSummary {
   bool is_read = false;  // By the bundle's queries. Without samples, no other has bounds.
   double distinct = 0;
-  bool sorted = false;
+  bool sorted = false;  // In each shard, if the table has any.
   bool has_dictionary = false;
   std::vector<ChunkSummary> chunks;  // By partition.
   std::vector<Value> sample;

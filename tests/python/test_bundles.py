@@ -121,6 +121,44 @@ def test_values_that_a_plan_shows_are_held_unless_it_is_anonymous():
     assert named.sql("select count(*) > 0 from system.settings").fetchall() == [(True,)]
 
 
+def test_frequent_keys_that_no_plan_shows_are_not_held():
+    connection = crosswind.connect()
+    connection.sql("""create table t as select i, case when i % 5 = 0 then 'm-MARK'
+          when i % 2 = 0 then 'a' || i else 'z' || i end as hot from generate_series(1, 60000) g(i);
+        set workers = 4; set redistribution = 'plan'""")
+    for query in [
+        "select hot, count(*) from t group by hot",
+        "select count(*) from t a where exists (select 1 from t b where b.hot = a.i::varchar)",
+    ]:
+        held = connection.bundle(query)
+        assert json.loads(held)["values"], "planning asked for them"
+        assert "MARK" not in held
+        assert shown(crosswind.open_bundle(held), query) == shown(connection, query)
+
+
+def test_only_the_pins_that_the_queries_find_are_held(connection):
+    query = "select max(s) from t"
+    connection.sql(f"""create table t (s varchar); create schema other; set search_path = other;
+        create table t as select 'MARK' as s; pin plan for {query}""")
+    assert crosswind.open_bundle(connection.bundle(query)).plan(query) == connection.plan(query)
+    with pytest.raises(crosswind.Error, match="cannot hold pinned plan 1"):
+        connection.bundle(query, anonymous=True)
+    connection.sql("reset search_path")
+    assert "MARK" not in connection.bundle(query)
+    connection.sql("set search_path = other; set pinned_plans = 'ignore'")
+    assert json.loads(connection.bundle(query))["pins"] == []
+
+
+def test_a_plan_that_would_differ_is_refused(connection):
+    connection.sql("create table t as select 1 as k; create table u (k integer)")
+    with pytest.raises(crosswind.Error, match="q1: now gives another plan each time"):
+        connection.bundle("select now()")
+    # The bundle has one table of the two. That it withholds the maximum is no excuse.
+    query = "select (select max(k) from t), table_name from information_schema.tables"
+    with pytest.raises(crosswind.Error, match="does not come out the same"):
+        connection.bundle(query, anonymous=True)
+
+
 def test_frames_temporary_tables_other_schemas_and_pins_are_reproduced():
     connection = crosswind.connect()
     connection.register("frame", pa.table({"k": range(100), "s": ["é" * 40] * 100}))
