@@ -11,7 +11,7 @@ from replaying import replay_failures
 
 
 def test_tpch_plans_survive_on_three_executors(tpch):
-    assert list(replay_failures(tpch)) == []
+    assert list(replay_failures(tpch, in_turn=True)) == []
 
 
 def test_a_plan_reads_the_frame_that_is_registered_now(connection):
