@@ -73,7 +73,11 @@ std::string loader_error() {
   const char* symbol = message.c_str() + found + kUndefined.size();
   const std::unique_ptr<char, decltype(&std::free)> readable(
       abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr), &std::free);
-  return fmt::format("it uses {}, which nothing defines", readable ? readable.get() : symbol);
+  const std::string_view name = readable ? readable.get() : symbol;
+  return fmt::format("it uses {}, which nothing defines{}", name,
+                     name.starts_with("crosswind::")
+                         ? "; link it to the engine, as crosswind_add_plugin in CMake does"
+                         : "");
 }
 
 // The system's loader knows a library by its path, and would give the old code of one that has

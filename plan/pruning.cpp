@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <stdexcept>
 
 #include "core/error.h"
 #include "plan/recording.h"
@@ -255,9 +256,12 @@ void for_each_run(size_t partitions, QueryContext& context,
 }
 
 size_t index_in_table(const Scan& scan, ColumnId column) {
-  return std::ranges::find(scan.columns, column,
-                           [](const TableColumn& one) { return one.column.id; })
-      ->index;
+  const auto found =
+      std::ranges::find(scan.columns, column, [](const TableColumn& one) { return one.column.id; });
+  if (found == scan.columns.end()) {  // A plug-in's rule may ask for any.
+    throw std::out_of_range(fmt::format("the scan has no column with the id {}", column));
+  }
+  return found->index;
 }
 
 }  // namespace crosswind

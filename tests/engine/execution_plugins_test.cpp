@@ -121,6 +121,11 @@ TEST_F(ExecutionPlugins, APruningRuleJudgesOnlyOpenPartitions) {
                  [](const PruningCase&) { throw std::runtime_error("no"); });
   });
   expect_failure("select s from t where i < 10", "pruning rule \"undo\" failed: no");
+  add([](Registry& registry) {
+    registry.add(kDisabledPruning, "undo", "",
+                 [](const PruningCase& asked) { asked.statistics(0, 999); });
+  });
+  expect_failure("select s from t where i < 10", "failed: the scan has no column with the id 999");
 }
 
 TEST_F(ExecutionPlugins, TheProfileSaysWhatWorkersDoWithout) {
