@@ -32,13 +32,14 @@ def rows_in(searches):
 def test_a_trace_fixes_every_join_of_a_plan(name, sf):
     workload = find_workload(name, sf)
     database = crosswind.Database(Crosswind.load_once(workload).folder)
+    free = database.connect(trace="searches")
+    steered = database.connect(trace="searches", planner="random")
     for label, query in workload.queries(0).items():
-        with database.connect(trace="searches") as connection:
-            first = traced_searches(connection, query)
+        first = traced_searches(free, query)
         names = [relation["name"] for search in first for relation in search["relations"]]
         assert len(set(names)) == len(names), label
         hints = " ".join(f"{search['tree_hints']} {search['row_hints']}" for search in first)
-        with database.connect(trace="searches", planner="random", hints=hints) as connection:
-            again = traced_searches(connection, query)
+        steered.sql(f"set hints = '{hints}'")
+        again = traced_searches(steered, query)
         assert choices_in(again) == choices_in(first), label
         assert rows_in(again) == pytest.approx(rows_in(first)), label
