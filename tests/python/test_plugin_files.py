@@ -81,7 +81,7 @@ def edited_library(file, pattern, replacement):
     [
         (rb"headers \w{4}", b"headers xxxx", r"version mismatch: it was built for .*headers xxxx"),
         (rb"built for: ", b"built by:  ", "it has no entry point"),
-        (rb"15filterable_keys", b"15filterable_kiss", r"it uses crosswind::filterable_kiss\("),
+        (rb"15filterable_keys", b"15filterable_kiss", r"it uses crosswind::filterable_kiss.*link"),
         (rb"\A.ELF", b"text", "it is not a shared library"),
         (rb"(?s)\A(.{5000}).*", rb"\1", "the file has been cut short"),
     ],
@@ -123,16 +123,24 @@ def test_a_missing_file_is_named(connection, name):
         connection.load(name)
 
 
-def test_a_sweep_records_its_plugins_and_notices_a_change(tmp_path):
+def test_a_sweep_checks_and_records_its_plugins_and_notices_a_change(tmp_path):
     mine, spec = Path(shutil.copy(file_of("textbook.py"), tmp_path)), tmp_path / "spec.toml"
-    text = 'workload = "tpch"\nsf = 0.01\nqueries = ["q3"]\nrepeats = 1\nplugins = "textbook.py"\n'
+    functions = [str(file_of(name)) for name in ("similarity.py", "edit_distance.cpp")]
+    text = f"""
+        workload = "tpch"
+        sf = 0.01
+        repeats = 1
+        plugins = {["textbook.py", *functions]}
+        sql.q = '''select edit_distance(n_name, nullif(r_name, 'ASIA')) from nation, region
+                   where n_regionkey = r_regionkey and similarity(n_name, r_name) > 0.3'''
+    """
     spec.write_text(text + 'axes.estimator = ["hybrid", "textbok"]')
     with pytest.raises(UsageError, match='did you mean "textbook"'):
         run_sweep(spec, tmp_path / "out")
     spec.write_text(text + 'axes.estimator = ["hybrid", "textbook"]')
     assert [trial.status for trial in run_sweep(spec, tmp_path / "out").trials] == ["ok", "ok"]
     recorded = json.loads((tmp_path / "out/provenance.json").read_text())["identity"]["plugins"]
-    assert list(recorded) == [str(mine)]
+    assert list(recorded) == [str(mine), *functions]
     mine.write_text(mine.read_text().replace("1 / 3", "1 / 4"))
     with pytest.raises(UsageError, match="differ from this sweep in: plugins"):
         run_sweep(spec, tmp_path / "out")

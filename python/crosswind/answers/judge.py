@@ -5,6 +5,7 @@ time does not hold DuckDB up either. That happens in a child process, where Duck
 """
 
 from collections import defaultdict, deque
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Self
 
@@ -26,10 +27,14 @@ class UncheckedError(Error):
 
 
 class Judge:
-    """`limits` are those of the runs that it judges."""
+    """`limits` and `plugins` are those of the runs that it judges."""
 
-    def __init__(self, workload: Workload, limits: Limits = UNLIMITED) -> None:
+    def __init__(
+        self, workload: Workload, limits: Limits = UNLIMITED, plugins: Sequence[str] = ()
+    ) -> None:
         self._workload = workload
+        self._plugins = plugins
+        self._cached = References(workload, plugins)
         self._patience = Limits(max(limits.seconds * REFERENCE_PATIENCE, LEAST_REFERENCE_SECONDS))
         self._child: Child | None = None
         self._references: dict[str, Reference | Error] = {}
@@ -77,16 +82,15 @@ class Judge:
             self._child.close()
 
     def _find_reference(self, query: str) -> Reference | Error:
-        references = References(self._workload)
-        if not references.has(query):
+        if not self._cached.has(query):
             if self._child is None or self._child.closed:
-                self._child = Child(References, self._workload)
+                self._child = Child(References, self._workload, self._plugins)
             try:
                 self._child.call("compute", query, limits=self._patience)
             except Error as error:
                 self._workload.require_unchanged()
                 return error
-        return references.read(query)
+        return self._cached.read(query)
 
     def _remember(self, known: deque[Run], run: Run) -> None:
         known.appendleft(run)

@@ -6,6 +6,7 @@ columns are added to the select list, and the LIMIT is widened until the last ti
 """
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ import numpy as np
 import pyarrow as pa
 
 from crosswind import cache
+from crosswind.answers.plugin_functions import PluginFunctions
 from crosswind.answers.sameness import Reference, rank_rows
 from crosswind.duckdb_connection import connect_duckdb
 from crosswind.engines.duck import create_tables
@@ -32,8 +34,9 @@ SEMANTICS_VERSION = 1
 class References:
     """The reference answers of one workload."""
 
-    def __init__(self, workload: Workload) -> None:
+    def __init__(self, workload: Workload, plugins: Sequence[str] = ()) -> None:
         self.workload = workload
+        self._functions = PluginFunctions(plugins)
 
     def has(self, query: str) -> bool:
         return cache.location(self._entry(query)).exists()
@@ -47,7 +50,8 @@ class References:
         def build(folder: Path) -> None:
             with connect_duckdb(":memory:", temp_directory=str(folder / "spill")) as connection:
                 create_tables(connection, self.workload, "view")
-                save(compute_reference(connection, query), folder / FILE)
+                with self._functions.lent_to(connection, query):
+                    save(compute_reference(connection, query), folder / FILE)
             self.workload.require_unchanged()
 
         try:
@@ -57,13 +61,16 @@ class References:
 
     def _entry(self, query: str) -> str:
         raised = [str(SEMANTICS_VERSION)] if SEMANTICS_VERSION > 1 else []
-        key = cache.digest(query, duckdb.__version__, *raised)
+        key = cache.digest(query, duckdb.__version__, *raised, *self._functions.digests_for(query))
         return f"answers/{self.workload.label}-{rows_version(self.workload)}/{key}"
 
 
-def require_answerable(workload: Workload, queries: dict[str, str]) -> None:
+def require_answerable(workload: Workload, queries: dict[str, str], plugins: Sequence[str]) -> None:
     """Refuses a query that DuckDB cannot parse or bind, since its answers could not be checked."""
-    with connect_duckdb(":memory:", enable_external_access="false") as connection:
+    with (
+        connect_duckdb(":memory:", enable_external_access="false") as connection,
+        PluginFunctions(plugins).lent_to(connection, " ".join(queries.values())),
+    ):
         connection.execute(workload.schema)
         for name, query in queries.items():
             try:

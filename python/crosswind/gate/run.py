@@ -43,7 +43,7 @@ def run_gate(
         gated = without_axes(gated, base_side.settings.keys() & new_side.settings.keys())
     elif not counters:
         raise UsageError(f"{base_side.label} holds only counters, so they cannot be left out")
-    judges = Judges(gated.limits)
+    judges = Judges(gated)
     runner = Runner(new_side, gated, judges)
     rival = Runner(base_side, gated, judges) if isinstance(base_side, Live) else None
     saved = read_baseline(base_side.path) if isinstance(base_side, Saved) else {}
@@ -67,7 +67,7 @@ def write_baseline(
 ) -> None:
     """Saves the counters of `side`, unless one of its answers is wrong."""
     gated, _ = gated_part(to_spec(spec))
-    judges = Judges(gated.limits)
+    judges = Judges(gated)
     runner, file = Runner(live_side(side, gated.plugins), gated, judges), Path(file)
     if file.suffix != ".json":
         raise UsageError(f"a counter baseline is a .json file, and {file} is not")

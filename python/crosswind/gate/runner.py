@@ -10,7 +10,7 @@ from typing import Self
 
 from crosswind.answers.judge import Judge, UncheckedError
 from crosswind.engines.engine import kept_in_cache
-from crosswind.engines.host import Limits, Run
+from crosswind.engines.host import Run
 from crosswind.engines.native import Crosswind
 from crosswind.errors import Error
 from crosswind.gate.builds import identify
@@ -41,14 +41,15 @@ class Query:
 class Judges(ExitStack):
     """One for each workload. The sides share them, so that no reference is sought twice."""
 
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, spec: Spec) -> None:
         super().__init__()
-        self._limits = limits
+        self._spec = spec
         self._judges: dict[str, Judge] = {}
 
     def of(self, workload: Workload) -> Judge:
         if workload.label not in self._judges:
-            self._judges[workload.label] = self.enter_context(Judge(workload, self._limits))
+            judge = Judge(workload, self._spec.limits, self._spec.plugins)
+            self._judges[workload.label] = self.enter_context(judge)
         return self._judges[workload.label]
 
 

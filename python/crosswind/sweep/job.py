@@ -98,4 +98,5 @@ class Job:
                 if len(list(statements_of(case.text))) != 1:
                     raise UsageError(f"the query {case.query} must be one SELECT statement")
         elif is_users or self.spec.sql:
-            require_answerable(workload, {case.query: case.text for case in self.cases[workload]})
+            queries = {case.query: case.text for case in self.cases[workload]}
+            require_answerable(workload, queries, self.spec.plugins)

@@ -63,7 +63,8 @@ def run_workload(job: Job, workload: Workload, turns: list[Turn], results: Resul
             for store, contender in job.stores.items()
         }
         load(job, workload, hosts, results)
-        bench = Bench(job, hosts, resources.enter_context(Judge(workload, limits)), results)
+        judge = resources.enter_context(Judge(workload, limits, job.spec.plugins))
+        bench = Bench(job, hosts, judge, results)
         pending = deque(turns)
         with tracked(turns, describe_turn, timed=True) as shown:
             for turn in shown:
