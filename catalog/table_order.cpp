@@ -3,8 +3,11 @@
 namespace crosswind {
 
 bool ascends_in_each_shard(const Table& table, size_t column) {
-  if (table.shards.empty() || !table.definition.columns[column].type.stored_as_integer()) {
-    return table.version->statistics(column).sorted;
+  // A table in a bundle may know that it is sorted, and withhold the bounds that would show it.
+  const bool is_sorted = table.version->statistics(column).sorted;
+  if (is_sorted || table.shards.empty() ||
+      !table.definition.columns[column].type.stored_as_integer()) {
+    return is_sorted;
   }
   const Partitions& partitions = table.version->partitions();
   for (size_t i = 0; i < partitions.size(); ++i) {

@@ -159,6 +159,14 @@ def test_a_plan_that_would_differ_is_refused(connection):
         connection.bundle(query, anonymous=True)
 
 
+@pytest.mark.parametrize("form", FORMS)
+def test_the_order_within_shards_outlasts_withheld_bounds(connection, form):
+    schema = "create table t (k integer) with (partition_rows = 8) segmented by hash(k);"
+    connection.sql(schema + "insert into t select * from generate_series(1, 2000); set workers = 3")
+    query = "select a.k, count(*) from t a join t b on a.k % 7 = b.k group by 1"
+    assert shown(reopened(connection, query, form, schema)[0], query) == shown(connection, query)
+
+
 def test_frames_temporary_tables_other_schemas_and_pins_are_reproduced():
     connection = crosswind.connect()
     connection.register("frame", pa.table({"k": range(100), "s": ["é" * 40] * 100}))
