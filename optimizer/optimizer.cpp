@@ -90,6 +90,7 @@ class Optimizer {
       return;
     }
     try {
+      ensure(plan_.root != nullptr, "it has no root");
       verify_plan(plan_, stage_);
       ensure(!is_unnested || !has_dependent_join(plan_.root), "a join is dependent");
     } catch (const InternalError& error) {

@@ -27,11 +27,6 @@ std::vector<const Setting*> estimation_settings() {
   return {&kEstimator, &kTrueBudget, &kEstimationError};
 }
 
-std::string FilterQuestion::sql(const ExprPtr& conjunct) const {
-  return to_string(
-      conjunct, [&](ColumnId id) { return table.definition.columns[input.find(id)->index].name; });
-}
-
 std::vector<SetQuestion::Member> SetQuestion::relations() const {
   const std::vector<std::string> names = relation_names(graph);
   std::vector<Member> members;
@@ -72,22 +67,6 @@ ExprList SetQuestion::predicates() const {
     }
   }
   return found;
-}
-
-std::string SetQuestion::sql(const ExprPtr& expression) const {
-  const std::vector<std::string> names = relation_names(graph);
-  return to_string(expression, [&](ColumnId id) {
-    for (const size_t relation : set) {
-      if (const ColumnEstimate* column = estimates[relation].find(id)) {
-        const auto* scan = graph.relations[relation].node->as<Scan>();
-        return names[relation] + '.' +
-               (scan != nullptr && column->source
-                    ? scan->table->definition.columns[column->index].name
-                    : plan.names[id]);
-      }
-    }
-    return plan.names[id];
-  });
 }
 
 }  // namespace crosswind

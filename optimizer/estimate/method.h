@@ -25,9 +25,6 @@ namespace crosswind {
 // Which share of a table's rows pass these conjuncts? Asked of any part of a filter that reads one
 // table, so perhaps of several parts of one filter.
 struct FilterQuestion {
-  // One of the conjuncts, with columns as the table names them.
-  std::string sql(const ExprPtr& conjunct) const;
-
   const Table& table;
   const ExprList& conjuncts;
   const RelationEstimate& input;  // Has each column that they read, with its index in the table.
@@ -47,8 +44,6 @@ struct SetQuestion {
   std::vector<Member> relations() const;
   // Those of the joins between them, of any kind, equalities that others imply left out.
   ExprList predicates() const;
-  // With each column as `relation.column`.
-  std::string sql(const ExprPtr& expression) const;
 
   const Plan& plan;
   const JoinGraph& graph;

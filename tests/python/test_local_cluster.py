@@ -62,7 +62,7 @@ def test_connections_share_the_cluster(queries, tpch, tpch_folder):
 
 
 def test_a_check_sees_what_workers_did(queries):
-    features = features_of(queries.run("q3"), queries.connection.setting)
+    features = features_of(queries.run("q3"), queries.connection.setting, replayed=False)
     seen = {name for heading, name in features if heading == DISTRIBUTION}
     assert {"Exchange merge", "grouping in two phases"} <= seen <= set(ON_WORKERS)
 

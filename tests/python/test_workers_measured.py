@@ -103,6 +103,7 @@ def test_exchanges_leave_the_rest_of_tpch_aligned(tpch, tpch_folder):
                 "sip": "off",
                 "workers": 4,
                 "heavy_keys": "hash",
+                "disabled_algorithms": "streaming_aggregate,group_join",
             }
             | settings
         )
