@@ -219,7 +219,7 @@ class Planner {
     const bool may_stream =
         grouping != nullptr &&
         !context_.settings().lists(kDisabledAlgorithms, to_string(GroupingAlgorithm::Streaming));
-    space.saving_above = may_stream ? saving_by_streaming(*grouping, space) : 0;
+    space.saving_above = may_stream ? std::max(saving_by_streaming(*grouping, space), 0.0) : 0;
     ColumnSet wanted;
     for (const size_t relation : space.saving_above > 0 ? space.graph.all() : RelationSet()) {
       wanted |= ascending_columns(*space.graph.relations[relation].node, kLongestMeanRun);

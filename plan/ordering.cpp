@@ -40,7 +40,8 @@ bool scans_in_order(const Node& scan, size_t index) {
   }
   // A run must not go on in another shard, nor on another worker.
   const ExprList& segment_keys = scan.as<Scan>()->segment_keys;
-  bool has_whole_runs = scan.spread != Spread::Divided || !segment_keys.empty();
+  bool has_whole_runs =
+      !segment_keys.empty() || (scan.spread != Spread::Divided && table.shards.empty());
   for (const ExprPtr& key : segment_keys) {
     for_each_column(key, [&](ColumnRef column) { has_whole_runs &= column.id == index; });
   }

@@ -6,23 +6,10 @@
 namespace crosswind {
 namespace {
 
-// No part of the best plan costs more than all of the greedy one.
-double known_cost(SearchSpace& space) {
-  constexpr size_t kLeastRelations = 7;  // Fewer are searched as quickly.
-  constexpr double kRounding = 1 + 1e-9;
-  if (!space.prunes || space.observer || space.graph.relations.size() < kLeastRelations) {
-    return kInfiniteCost;
-  }
-  const SearchCounters counters = space.counters;
-  const double cost = cost_in(search_greedily(space), space.graph.all());
-  space.counters = counters;
-  return (cost + space.saving_above) * kRounding;
-}
-
 class Dphyp {
  public:
-  explicit Dphyp(SearchSpace& space)
-      : space_(space), graph_(space.graph), table_(space, known_cost(space)) {}
+  Dphyp(SearchSpace& space, double limit)
+      : space_(space), graph_(space.graph), table_(space, limit) {}
 
   BestPlans run() && {
     for (size_t relation = graph_.relations.size(); relation-- > 0;) {
@@ -105,7 +92,22 @@ bool count_sets(SearchSpace& space, const RelationSet& set, const RelationSet& a
 
 }  // namespace
 
-BestPlans search_bottom_up(SearchSpace& space) { return Dphyp(space).run(); }
+// No part of the best plan costs more than all of the greedy one.
+BestPlans search_bottom_up(SearchSpace& space) {
+  constexpr size_t kLeastRelations = 7;  // Fewer are searched as quickly.
+  constexpr double kRounding = 1 + 1e-9;
+  const RelationSet all = space.graph.all();
+  BestPlans greedy;
+  if (space.prunes && !space.observer && all.size() >= kLeastRelations) {
+    const SearchCounters counters = space.counters;
+    greedy = search_greedily(space);
+    space.counters = counters;
+  }
+  const double limit = (cost_in(greedy, all) + space.saving_above) * kRounding;
+  BestPlans best = Dphyp(space, limit).run();
+  // Only a plug-in's bounds that are too high can rule out the greedy plan too.
+  return std::move(cost_in(best, all) <= limit ? best : greedy);
+}
 
 bool surely_has_more_pairs(SearchSpace& space, uint64_t pairs) {
   auto left = static_cast<int64_t>(std::min<uint64_t>(pairs, INT64_MAX));

@@ -16,7 +16,8 @@ Operator without_physical_choices(const Operator& op) {
     return Scan{.table = scan->table,
                 .alias = scan->alias,
                 .columns = scan->columns,
-                .predicates = scan->predicates};
+                .predicates = scan->predicates,
+                .segment_keys = scan->segment_keys};
   }
   if (const auto* join = std::get_if<PhysicalJoin>(&op)) {
     return Join{join->kind, predicates_of(*join), join->mark};
