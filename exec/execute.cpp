@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "exec/auto/auto_executor.h"
+#include "exec/jit/code_cache.h"
 #include "exec/jit/jit_executor.h"
 #include "exec/pull/pull_executor.h"
 #include "exec/push/push_executor.h"
@@ -15,6 +17,7 @@ namespace crosswind {
 
 const std::vector<Executor>& executors() {
   static const std::vector<Executor> kTable = {
+      {"auto", prepare_auto},
       {"push", prepare_push},
       {"pull", prepare_pull},
       {"jit", prepare_jit},
@@ -35,7 +38,8 @@ std::vector<std::string> executor_names() {
 const Setting kExecutor = Setting::choice(
     "executor", executor_names(),
     "How pipelines run: push drives batches up from the source, pull asks for them through "
-    "iterators, and jit compiles each pipeline to fused loops.");
+    "iterators, and jit compiles each pipeline to fused loops. auto starts as push, and compiles a "
+    "pipeline if the work that is left repays it.");
 
 }  // namespace
 
@@ -86,8 +90,9 @@ void count_rows_before_filters(const Settings& settings, ExecutionProfile& profi
 }
 
 std::vector<const Setting*> execution_settings() {
-  return {&kExecutor,        &kBatchSize, &kMorselSize, &kPruning,     &kDisabledPruning,
-          &kDisabledFilters, &kTrialRows, &kProfile,    &kWorkStealing};
+  return {&kExecutor,        &kBatchSize,       &kMorselSize, &kPruning,
+          &kDisabledPruning, &kDisabledFilters, &kTrialRows,  &kProfile,
+          &kWorkStealing,    &kJitLevel,        &kJitReturn,  &kCodeCache};
 }
 
 }  // namespace crosswind

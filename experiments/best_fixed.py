@@ -39,7 +39,7 @@ class Timer:
 
     def run(self, query: str, configuration: str, timeout_ms: float = 60_000) -> float:
         name, _, value = configuration.partition("=")
-        settings = {name: value} if value else {}
+        settings = {"code_cache": "off"} | ({name: value} if value else {})
         with self.database.connect(threads=2, timeout=f"{timeout_ms}ms", **settings) as connection:
             start = time.perf_counter()
             try:

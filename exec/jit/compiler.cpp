@@ -18,18 +18,25 @@
 namespace crosswind {
 namespace {
 
-// Bodies were optimized when the engine was built, so it remains to dissolve the calls between
-// them and to move what does not change out of the loop.
-constexpr const char* kPasses =
-    "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,"
-    "loop-mssa(loop-rotate,licm),early-cse<memssa>,simplifycfg)";
+struct Effort {
+  const char* passes;
+  llvm::CodeGenOptLevel code_generator;
+};
+
+// By JitLevel. Bodies were optimized when the engine was built, so the quick passes only dissolve
+// the calls between them, and move what does not change out of the loop.
+constexpr Effort kEfforts[] = {
+    {"function(sroa)", llvm::CodeGenOptLevel::None},
+    {"function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,"
+     "loop-mssa(loop-rotate,licm),early-cse<memssa>,simplifycfg)",
+     llvm::CodeGenOptLevel::Less},
+    {"default<O2>", llvm::CodeGenOptLevel::Default}};
 
 llvm::orc::JITTargetMachineBuilder machine_builder(Simd simd) {
   llvm::orc::JITTargetMachineBuilder builder{llvm::Triple(llvm::sys::getProcessTriple())};
   builder.setCPU("x86-64");
   builder.setRelocationModel(llvm::Reloc::PIC_);
   builder.setCodeModel(llvm::CodeModel::Small);
-  builder.setCodeGenOptLevel(llvm::CodeGenOptLevel::Less);
   llvm::SmallVector<llvm::StringRef> features;
   llvm::StringRef(simd == Simd::Avx512 ? CROSSWIND_AVX512
                   : simd == Simd::Avx2 ? CROSSWIND_AVX2
@@ -71,7 +78,7 @@ llvm::TargetMachine& machine_for(Simd simd) {
   return *machine;
 }
 
-void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
+void optimize(llvm::Module& module, llvm::TargetMachine& machine, const char* pipeline) {
   for (llvm::Function& function : module) {
     function.removeFnAttr("target-cpu");
     function.removeFnAttr("target-features");
@@ -90,16 +97,20 @@ void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
   builder.registerModuleAnalyses(modules);
   builder.crossRegisterProxies(loops, functions, call_graph, modules);
   llvm::ModulePassManager passes;
-  checked(builder.parsePassPipeline(passes, kPasses));
+  checked(builder.parsePassPipeline(passes, pipeline));
   passes.run(module, modules);
 }
 
 }  // namespace
 
-std::shared_ptr<void> compile_stages(const Pipeline& pipeline, std::span<Stage> stages, Simd simd) {
+std::shared_ptr<void> compile_stages(const Pipeline& pipeline, std::span<Stage> stages, Simd simd,
+                                     JitLevel level) {
   static std::atomic<uint64_t> next_name = 0;
   llvm::orc::LLJIT& jit = linker();
   llvm::TargetMachine& machine = machine_for(simd);
+  const Effort& effort = kEfforts[static_cast<size_t>(level)];
+  machine.setOptLevel(effort.code_generator);
+  machine.setFastISel(level == JitLevel::None);
   llvm::LLVMContext context;
   context.setDiscardValueNames(true);
   llvm::Module module("pipeline", context);
@@ -117,7 +128,7 @@ std::shared_ptr<void> compile_stages(const Pipeline& pipeline, std::span<Stage> 
     return nullptr;
   }
   inline_bodies(module);
-  optimize(module, machine);
+  optimize(module, machine, effort.passes);
 
   const llvm::orc::ResourceTrackerSP tracker = jit.getMainJITDylib().createResourceTracker();
   std::shared_ptr<void> code(nullptr, [tracker](void*) { llvm::consumeError(tracker->remove()); });

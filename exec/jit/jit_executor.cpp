@@ -1,6 +1,8 @@
 #include "exec/jit/jit_executor.h"
 
-#include "exec/jit/compiler.h"
+#include <atomic>
+
+#include "exec/jit/code_cache.h"
 
 namespace crosswind {
 namespace {
@@ -22,7 +24,7 @@ std::vector<Stage> stages_of(const std::vector<Step>& steps) {
 
 // A module has a fixed cost, so stages share one, but no more of them than compile in a moment.
 std::vector<std::shared_ptr<void>> compile(const Pipeline& pipeline, std::span<Stage> stages,
-                                           QueryContext& context) {
+                                           JitLevel level, QueryContext& context) {
   std::vector<std::shared_ptr<void>> code;
   while (!stages.empty()) {
     size_t count = 0;
@@ -30,7 +32,8 @@ std::vector<std::shared_ptr<void>> compile(const Pipeline& pipeline, std::span<S
       size += stages[count].size;
     }
     context.check_cancelled();
-    code.push_back(compile_stages(pipeline, stages.first(count), simd_of(context.settings())));
+    code.push_back(
+        compile_stages(pipeline, stages.first(count), simd_of(context.settings()), level));
     stages = stages.subspan(count);
   }
   return code;
@@ -68,11 +71,9 @@ bool run(PipelineThread& thread, std::span<const Stage> stages, size_t rows) {
   return true;
 }
 
-}  // namespace
-
-PreparedPipeline prepare_jit(const Pipeline& pipeline, QueryContext& context) {
+PreparedPipeline compiled(const Pipeline& pipeline, JitLevel level, QueryContext& context) {
   std::vector<Stage> stages = stages_of(pipeline.steps);
-  auto code = compile(pipeline, stages, context);
+  auto code = compile(pipeline, stages, level, context);
   return
       [stages = std::move(stages), code = std::move(code)](PipelineThread& thread) -> MorselRunner {
         return [&thread, stages] {
@@ -83,6 +84,64 @@ PreparedPipeline prepare_jit(const Pipeline& pipeline, QueryContext& context) {
           }
         };
       };
+}
+
+JitLevel level_of(JitLevel suited, const Settings& settings) {
+  const int64_t named = settings.number(kJitLevel);
+  return named == 0 ? suited : static_cast<JitLevel>(named - 1);
+}
+
+// Empty if no code is to be kept.
+std::string cache_key(const Pipeline& pipeline, JitLevel level, const Settings& settings) {
+  return settings.text(kCodeCache) == "off"
+             ? std::string()
+             : code_of(pipeline) + static_cast<char>(simd_of(settings)) + static_cast<char>(level);
+}
+
+// The first compilation of a process also loads LLVM and the bitcode.
+std::atomic<bool> has_compiled = false;
+
+}  // namespace
+
+const Setting kJitLevel = Setting::choice(
+    "jit_level", {"auto", "none", "quick", "full"},
+    "How much compiled code is optimized. auto means quick for the jit executor, and lets the auto "
+    "executor choose by the work that is left.");
+
+PreparedPipeline prepare_jit(const Pipeline& pipeline, QueryContext& context) {
+  return prepare_compiled(pipeline, JitLevel::Quick, context);
+}
+
+PreparedPipeline prepare_compiled(const Pipeline& pipeline, JitLevel suited,
+                                  QueryContext& context) {
+  const JitLevel level = level_of(suited, context.settings());
+  std::string key = cache_key(pipeline, level, context.settings());
+  PreparedPipeline code = key.empty() ? nullptr : find_cached_code(key);
+  if (!code) {
+    code = compiled(pipeline, level, context);
+    has_compiled = true;
+    if (!key.empty()) {
+      cache_code(std::move(key), code);
+    }
+  }
+  return code;
+}
+
+double compile_milliseconds(const Pipeline& pipeline, JitLevel suited, QueryContext& context) {
+  constexpr double kToLoad = 10;
+  // By JitLevel.
+  constexpr double kPerPipeline[] = {1.5, 3, 5};
+  constexpr double kPerInstruction[] = {0.05, 0.15, 0.3};
+  const JitLevel level = level_of(suited, context.settings());
+  if (const std::string key = cache_key(pipeline, level, context.settings());
+      !key.empty() && find_cached_code(key)) {
+    return 0;
+  }
+  double time = kPerPipeline[static_cast<size_t>(level)] + (has_compiled ? 0 : kToLoad);
+  for (const Stage& stage : stages_of(pipeline.steps)) {
+    time += static_cast<double>(stage.size) * kPerInstruction[static_cast<size_t>(level)];
+  }
+  return time;
 }
 
 }  // namespace crosswind

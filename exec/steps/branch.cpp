@@ -125,6 +125,7 @@ void Branch::open(size_t worker, size_t morsel) {
   if (!thread.state) {
     thread.state = std::make_unique<PipelineThread>(*pipeline_, execution_.context, worker,
                                                     execution_.batch_size());
+    thread.state->progress = &execution_.progress;
     thread.runner = prepared_(*thread.state);
   }
   thread.state->open(morsel);
@@ -137,6 +138,9 @@ BatchView Branch::run(size_t worker, const BatchView& input) {
   }
   thread.input = input;
   thread.runner();
+  if (thread.state->compile_ms > 0) {
+    execution_.progress.branch_compile_ms += std::exchange(thread.state->compile_ms, 0);
+  }
   return std::exchange(thread.output, {});
 }
 

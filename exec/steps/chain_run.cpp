@@ -28,6 +28,8 @@ class ChainRun {
  public:
   ChainRun(Execution& execution, std::span<PipelineRun> runs, size_t morsels)
       : execution_(execution), in_order_(morsels) {
+    execution.progress.morsels = morsels;
+    execution.progress.begun = 0;
     for (size_t first = 0, end = 1; first < runs.size(); first = end++) {
       while (end < runs.size() && !runs[end].pipeline.feed) {
         ++end;
@@ -103,6 +105,7 @@ class ChainRun {
     execution_.context.check_cancelled();
     for (size_t stage = stages_.size(); stage-- > first;) {
       if (const std::optional<size_t> morsel = stages_[stage].feed.take(thread_id)) {
+        execution_.progress.begun += stage == 0 ? 1 : 0;
         if (stage == 0 || !stages_[stage].sink().satisfied()) {
           run_morsel(stage, stages_[stage].runs, *morsel, thread_id);
         }
@@ -122,6 +125,7 @@ class ChainRun {
         thread.state->run_rest = [=, this, rest = runs.subspan(i + 1)](size_t current) {
           rest.empty() ? relieve(stage, thread_id) : run_morsel(stage, rest, current, thread_id);
         };
+        thread.state->progress = &execution_.progress;
         thread.runner = runs[i].prepared(*thread.state);
       }
       thread.state->open(morsel);

@@ -55,6 +55,24 @@ double report(PipelineRun& run, double milliseconds_per_tick, ExecutionProfile& 
   return total;
 }
 
+// If the executor chose as it ran. Other threads ran on meanwhile, so a thread's time to compile
+// held up only its share of the query.
+void report_choice(PipelineRun& run, double branch_compile_ms) {
+  constexpr const char* kNames[] = {nullptr, "push", "jit", "push+jit"};
+  uint8_t ran_as = branch_compile_ms > 0 ? PipelineThread::kCompiled : 0;
+  double compile_ms = branch_compile_ms;
+  for (const PipelineRun::Thread& thread : run.threads) {
+    if (thread.state) {
+      ran_as |= thread.state->ran_as;
+      compile_ms += thread.state->compile_ms;
+    }
+  }
+  run.profile.compile_ms += compile_ms / static_cast<double>(run.threads.size());
+  if (ran_as != 0) {
+    run.profile.executor = kNames[ran_as];
+  }
+}
+
 // One that runs in many rounds is listed once.
 void add_pipeline(PipelineProfile pipeline, bool may_repeat, std::vector<PipelineProfile>& listed) {
   const auto earlier =
@@ -137,6 +155,7 @@ void Execution::run(const Chain& chain) {
   }
   for (PipelineRun& run : runs) {
     run.profile.run_ms *= busy > 0 ? elapsed / busy : 0;
+    report_choice(run, progress.branch_compile_ms.exchange(0));
     profile.compile_ms += run.profile.compile_ms;
     add_pipeline(std::move(run.profile), rounds != nullptr, profile.pipelines);
   }

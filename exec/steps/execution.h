@@ -59,6 +59,7 @@ struct Execution {
   // The two exchanges of each join that was left to choose, and has broadcast its build side.
   std::set<const Node*> unhashed;
   Stopwatch clock;
+  ChainProgress progress;
 };
 
 // Charges an operator with the time of work done outside any pipeline, such as building an index.

@@ -3,6 +3,8 @@
 // Every executor works on this same state, so they can take turns morsel by morsel.
 #pragma once
 
+#include <algorithm>
+#include <atomic>
 #include <vector>
 
 #include "core/query_context.h"
@@ -25,6 +27,19 @@ struct Expansion {
   std::vector<void*> vectors;      // By slot.
   std::vector<Slot> slots;
   Block memory;
+};
+
+// How far the running chain has come, by the morsels of its first pipeline.
+struct ChainProgress {
+  // Above zero.
+  double share_begun() const {
+    const size_t seen = std::max<size_t>(begun, 1);
+    return seen >= morsels ? 1 : static_cast<double>(seen) / static_cast<double>(morsels);
+  }
+
+  size_t morsels = 0;
+  std::atomic<size_t> begun = 0;
+  std::atomic<double> branch_compile_ms = 0;  // That its branches have taken as they ran.
 };
 
 class alignas(kThreadAlignment) PipelineThread {
@@ -51,6 +66,13 @@ class alignas(kThreadAlignment) PipelineThread {
   void close() { hand_over(true); }
   // Runs the later pipelines of the chain, as if for the morsel.
   std::function<void(size_t morsel)> run_rest;
+  const ChainProgress* progress = nullptr;  // Of the chain that it runs in.
+
+  // For an executor that changes over as it runs: which kinds of code had morsels, and how long
+  // this thread compiled.
+  enum : uint8_t { kVectorized = 1, kCompiled = 2 };
+  uint8_t ran_as = 0;
+  double compile_ms = 0;
 
   // What has been counted at the source, at each step, and at the sink, in that order.
   struct Meter {

@@ -90,8 +90,10 @@ class Executors : public testing::Test {
         }
       }
     }
-    EXPECT_THAT(profile.pipelines,
-                testing::Each(testing::Field(&PipelineProfile::executor, executor.name)));
+    if (executor.name != "auto" && executor.name != "alternating") {
+      EXPECT_THAT(profile.pipelines,
+                  testing::Each(testing::Field(&PipelineProfile::executor, executor.name)));
+    }
     return rows;
   }
 

@@ -27,8 +27,9 @@ time.perf_counter = lambda: now
 
 def sql(self, text):
     global now, calls
-    now, calls = now + 0.01, calls + 1
+    now += 0.01
     if {!r} in text:
+        calls += 1
         {}
     return plain_sql(self, text)
 

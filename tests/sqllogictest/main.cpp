@@ -75,11 +75,12 @@ std::vector<Configuration> crossed(const Configuration& fixed) {
       }
     }
   }
-  // Compiling is slow, and the baselines' plans have no other operators than the searches' have.
+  // Compiling is slow, auto is push on so few rows, and the baselines' plans have no other
+  // operators than the searches' have.
   std::erase_if(configurations, [&](const Configuration& one) {
     return !fixed.contains("executor") && !fixed.contains("planner") &&
-           one.at("executor") == "jit" && one.at("planner") != "bottomup" &&
-           one.at("planner") != "topdown";
+           (one.at("executor") == "jit" || one.at("executor") == "auto") &&
+           one.at("planner") != "bottomup" && one.at("planner") != "topdown";
   });
   return configurations;
 }

@@ -22,6 +22,7 @@ AMOUNTS = {
     "morsel_size": ["1", "5", "64", "1000", "65536", "65536"],
     "estimation_error": ["0", "0", "100", "10000"],
     "true_budget": ["60s", "60s", "2ms"],
+    "jit_return": ["150"] * 7 + ["0"],
     "trial_rows": ["1", "4", "16", "256"],
     "threads": ["1", "1", "2", "3"],
     # Enough for any query here: running out of memory or time is a failure.

@@ -49,6 +49,7 @@ ON_WORKERS = [
     "join filters merged",
     "partitions stolen",
 ]
+RAN_AS = {"auto": "push+jit"}  # What a pipeline shows when that executor has had its say.
 
 
 def expected_features(pinned: Configuration) -> list[Feature]:
@@ -58,7 +59,7 @@ def expected_features(pinned: Configuration) -> list[Feature]:
     return [
         *((OPERATOR, name) for name in OPERATORS),
         *((REWRITE, step["name"]) for step in passes),
-        *((EXECUTOR, name) for name in choices["executor"]),
+        *((EXECUTOR, RAN_AS.get(name, name)) for name in choices["executor"]),
         *((STRATEGY, f"sip = {name}") for name in choices["sip"] if name != "off"),
         *((STRATEGY, f"filter kind {name}") for name in choices["disabled_filters"]),
         *((STRATEGY, f"pushdown = {name}") for name in choices["pushdown"] if name != "off"),

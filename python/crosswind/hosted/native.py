@@ -8,6 +8,9 @@ from typing import Any
 import crosswind
 from crosswind.hosted.driver import Driver, Fetched, Session, Settings, has_workers
 
+# A pin would make all settings plan alike, and kept code would hide the time to compile.
+FOR_COMPARING = {"pinned_plans": "ignore", "code_cache": "off"}
+
 
 class CrosswindSession(Session):
     def __init__(self, connection: crosswind.Connection) -> None:
@@ -37,12 +40,12 @@ class CrosswindDriver(Driver):
 
     def session(self, settings: Settings) -> Session:
         if self.bundle:
-            keywords: dict[str, Any] = {"pinned_plans": "ignore"} | settings
+            keywords: dict[str, Any] = FOR_COMPARING | settings
             return CrosswindSession(crosswind.open_bundle(self.bundle, **keywords))
         connection = self.database.connect(**settings)
-        if "pinned_plans" not in settings:  # A pin would make all settings plan alike.
-            with suppress(crosswind.Error):  # An older install has no pins.
-                connection.sql("set pinned_plans = 'ignore'")
+        for name in FOR_COMPARING.keys() - settings.keys():
+            with suppress(crosswind.Error):  # An older install lacks the setting.
+                connection.sql(f"set {name} = '{FOR_COMPARING[name]}'")
         if has_workers(settings):  # The first statement starts the cluster, and dials its workers.
             timeout = connection.setting("timeout")
             for statement in ("set timeout = 'none'", "select 1", f"set timeout = '{timeout}'"):

@@ -1,0 +1,51 @@
+"""The executor `auto`, the levels of the JIT, and the cache of compiled code."""
+
+import pytest
+
+import crosswind
+
+ROWS = 50_000
+QUERY = "select i % 7, sum(i * 3 + {}), count(*) from t where label <> '{}' group by 1 order by 1"
+
+
+@pytest.fixture(scope="module")
+def database():
+    made = crosswind.Database()
+    with made.connect() as connection:
+        connection.sql(
+            "create table t as select i, 'a label that is not inlined ' || i as label "
+            f"from generate_series(1, {ROWS}) as s(i)"
+        )
+    return made
+
+
+def run(database, addend, left_out, **settings):
+    with database.connect(morsel_size=1000, **settings) as connection:
+        result = connection.sql(QUERY.format(addend, f"a label that is not inlined {left_out}"))
+    groups = [[i for i in range(key or 7, ROWS + 1, 7) if i != left_out] for key in range(7)]
+    assert result.fetchall() == [
+        (key, sum(i * 3 + addend for i in group), len(group)) for key, group in enumerate(groups)
+    ]
+    return result.profile["plan"]["pipelines"][0]
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_it_changes_over_between_morsels(database, threads):
+    pipeline = run(database, 1, 5, executor="auto", jit_return=0, code_cache="off", threads=threads)
+    assert pipeline["executor"] == "push+jit" or threads > 1  # The others may finish meanwhile.
+    assert pipeline["compile_ms"] > 0
+
+
+def test_it_compiles_nothing_that_cannot_repay(database):
+    pipeline = run(database, 2, 5, executor="auto", jit_return=1_000_000, code_cache="off")
+    assert pipeline["executor"] == "push"
+
+
+@pytest.mark.parametrize("level", ["none", "quick", "full"])
+def test_each_level_gives_the_answer(database, level):
+    assert run(database, 3, 5, executor="jit", jit_level=level)["executor"] == "jit"
+
+
+def test_kept_code_serves_only_its_own_constants(database):
+    for addend, left_out in [(4, 11), (4, 11), (5, 11), (4, 12), (4, 11)]:
+        run(database, addend, left_out, executor="jit")
