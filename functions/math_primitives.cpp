@@ -32,7 +32,9 @@ inline double exp(double x, bool& failed) {
 }
 
 inline double power(double base, double exponent, bool& failed) {
-  const double result = std::pow(base, exponent);
+  // If it saw a constant, the JIT would turn pow(8, x) into exp2(3 * x), which rounds otherwise.
+  const volatile double hidden[] = {base, exponent};
+  const double result = std::pow(hidden[0], hidden[1]);
   failed = !std::isfinite(result) && std::isfinite(base) && std::isfinite(exponent);
   return failed ? 0 : result;
 }

@@ -49,3 +49,18 @@ def test_each_level_gives_the_answer(database, level):
 def test_kept_code_serves_only_its_own_constants(database):
     for addend, left_out in [(4, 11), (4, 11), (5, 11), (4, 12), (4, 11)]:
         run(database, addend, left_out, executor="jit")
+
+
+@pytest.mark.parametrize("level", ["quick", "full"])
+def test_compiled_code_rounds_as_vectorized_code_does(database, level):
+    """Else one value would become two groups when a pipeline changes over."""
+    values = (
+        "power(8, x), power(10, x), power(x, -1), power(x, 0.5), power(x, 3), x / 3, x * 1.1 + 7, "
+        "exp(x), ln(exp(x)), log(x), sqrt(x * x), cbrt(x), log(3, x), round(x, 2)"
+    )
+    query = f"select {values} from (select i::double / 70 as x from t where i < 2000) order by x"
+    rows = []
+    for executor in ("push", "jit"):
+        with database.connect(executor=executor, jit_level=level) as connection:
+            rows.append(connection.sql(query).fetchall())
+    assert rows[0] == rows[1]
