@@ -6,8 +6,8 @@
 #include "catalog/delete_vector.h"
 #include "catalog/table_order.h"
 #include "core/error.h"
+#include "optimizer/estimate/histogram.h"
 #include "plan/recording.h"
-#include "storage/zone_map.h"
 
 namespace crosswind {
 namespace {
@@ -160,12 +160,6 @@ std::shared_ptr<const DeleteVector> first_rows_deleted(const PartitionSummary& p
 }
 
 }  // namespace
-
-bool precedes(const Value& a, const Value& b) {
-  return a.type() == kVarchar  ? a.as_text() < b.as_text()
-         : a.type().is_float() ? ZoneMap::key_of(a.as_double()) < ZoneMap::key_of(b.as_double())
-                               : a.as_integer() < b.as_integer();
-}
 
 uint64_t TableSummary::rows() const {
   uint64_t total = 0;

@@ -15,14 +15,14 @@ constexpr double kLeastSightings = 4;
 constexpr size_t kLeastSharpPartitions = 8;
 constexpr double kMostSharpDepth = 2.5;  // Neighbours that share a bound have a depth of two.
 
+}  // namespace
+
 bool precedes(const Value& a, const Value& b) {
   if (a.type().is_float()) {
     return ZoneMap::key_of(a.as_double()) < ZoneMap::key_of(b.as_double());
   }
   return a.type() == kVarchar ? a.as_text() < b.as_text() : a.as_integer() < b.as_integer();
 }
-
-}  // namespace
 
 std::optional<Histogram> Histogram::of_zones(const TableVersion& table, size_t column, Type type) {
   if (table.is_external() && !type.stored_as_integer()) {

@@ -14,6 +14,9 @@
 
 namespace crosswind {
 
+// The order of two values of one type, neither NULL, as zone maps have it.
+bool precedes(const Value& a, const Value& b);
+
 class Histogram {
  public:
   // A bucket for each partition. Nothing unless all have bounds that can be measured.
